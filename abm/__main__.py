@@ -1,0 +1,7 @@
+"""`python -m abm` is the `abm` command."""
+
+import sys
+
+from abm.cli.main import main
+
+sys.exit(main())

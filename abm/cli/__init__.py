@@ -1,0 +1,1 @@
+"""The `abm` command, one file per subcommand."""

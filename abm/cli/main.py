@@ -1,0 +1,47 @@
+"""Picks the subcommand, and turns bad input into a message and exit status 2."""
+
+import importlib
+import os
+import sys
+
+from abm.cli.parser import Parser, flag
+from abm.engine.errors import InputError
+
+# Each is a module here, imported only when it is used: Mesa and Numba take over a second.
+COMMANDS = {
+    "list": "name the models and learners",
+    "run": "run a model and report what it measured",
+    "render": "run a model and draw it, with its learning curve",
+}
+INTERRUPTED = 130
+
+
+def main(words: list[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    parser = Parser(
+        prog="abm",
+        description="Agent-based models of agents that learn and evolve.",
+        epilog="Try `abm run ants`. `abm run MODEL --help` lists a model's options.",
+    )
+    parser.add_argument("--version", action="store_true", help="show the version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    try:
+        chosen = parser.parse_args(words[:1])
+        if chosen.version:
+            print(f"learning-abm {importlib.import_module('importlib.metadata').version('learning-abm')}")
+        elif chosen.command is None:
+            parser.print_help()
+        else:
+            importlib.import_module(f"abm.cli.{chosen.command}").main(words[1:])
+        sys.stdout.flush()
+    except InputError as error:
+        print(f"abm: {f'{flag(error.option)}: ' if error.option else ''}{error.reason}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # as in `abm list | head -1`; without this, Python complains again as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return 0

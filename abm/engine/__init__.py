@@ -1,0 +1,1 @@
+"""What every model stands on. It names no particular model or learner."""

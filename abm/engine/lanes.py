@@ -1,0 +1,176 @@
+"""Lanes: one rule, compiled for a single run or for LANES runs at once, with identical results.
+
+A pack is LANES numbers that arithmetic treats as one. Hand a rule `Lanes` where it would have had an array, and what
+it reads is a pack. It cannot branch on one, so a rule that opts in uses `where` in place of `if`. Packed comparisons
+give 0.0 or 1.0, and a packed action is a whole number held as a float.
+"""
+
+import dataclasses
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import types
+from numba.core.imputils import lower_builtin, lower_cast
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, models, overload, register_model
+
+from abm.engine.rules import OPTIONS, rule
+from abm.engine.struct import Struct, StructType
+
+LANES = 32
+
+
+@dataclasses.dataclass
+class Lanes(Struct):
+    """Stands in for a one-dimensional array of float64 or uint64, with a copy per lane."""
+
+    array: np.ndarray  # [index, lane]
+
+    @classmethod
+    def copies_of(cls, array: np.ndarray) -> "Lanes":
+        return cls(np.repeat(array[:, None], LANES, axis=1))
+
+    @rule
+    def __getitem__(self, index: int) -> Any:
+        return _load(self.array, index)
+
+    @rule
+    def __setitem__(self, index: int, value: Any) -> None:
+        _store(self.array, index, value)
+
+
+class Pack(types.Type):
+    def __init__(self, element: types.Type) -> None:
+        self.element = element
+        super().__init__(f"Pack({element})")
+
+    def unify(self, _: Any, other: types.Type) -> "Pack | None":
+        """A variable that starts as a plain 0 may go on to hold a pack."""
+        return self if isinstance(other, types.Number | types.Boolean) else None
+
+
+REALS, WORDS = Pack(types.float64), Pack(types.uint64)
+
+
+@register_model(Pack)
+class _Layout(models.PrimitiveModel):
+    def __init__(self, manager: Any, pack: Pack) -> None:
+        super().__init__(manager, pack, ir.VectorType(manager.lookup(pack.element).get_value_type(), LANES))
+
+
+@lower_cast(types.Number, Pack)
+@lower_cast(types.Boolean, Pack)
+def _spread(context: Any, builder: Any, number: types.Type, pack: Pack, value: Any) -> Any:
+    first = context.cast(builder, value, number, pack.element)
+    vector = builder.insert_element(context.get_value_type(pack)(None), first, ir.IntType(32)(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _address(context: Any, builder: Any, array: types.Array, value: Any, index: Any) -> Any:
+    view = context.make_array(array)(context, builder, value)
+    first = builder.gep(view.data, [builder.mul(index, index.type(LANES))])
+    return builder.bitcast(first, context.get_value_type(Pack(array.dtype)).as_pointer())
+
+
+@intrinsic
+def _load(_: Any, array: types.Array, index: types.Type) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: list) -> Any:
+        vector = context.get_value_type(signature.return_type)
+        return builder.load(_address(context, builder, array, *values), align=8, typ=vector)
+
+    return Pack(array.dtype)(array, types.intp), emit
+
+
+@intrinsic
+def _store(_: Any, array: types.Array, index: types.Type, value: types.Type) -> Any:
+    def emit(context: Any, builder: Any, _: Any, values: list) -> Any:
+        builder.store(values[2], _address(context, builder, array, *values[:2]), align=8)
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp, Pack(array.dtype)), emit
+
+
+def _lift(pack: Pack, emit: Callable[..., Any], *functions: Callable[..., Any], arity: int = 2) -> None:
+    """Define `functions` for operands of which at least one is a `pack`. Plain numbers are spread over the lanes."""
+
+    class Lifted(AbstractTemplate):
+        def generic(self, operands: tuple, _: dict) -> Any:
+            return pack(*[pack] * arity) if pack in operands and len(operands) == arity else None
+
+    for function in functions:
+        infer_global(function)(Lifted)
+        lower_builtin(function, *[pack] * arity)(lambda context, builder, _, values: emit(builder, *values))
+
+
+def _compare(symbol: str) -> Callable[..., Any]:
+    ordered = symbol != "!="  # as for plain floats, NaN differs from everything
+    return lambda b, x, y: b.uitofp((b.fcmp_ordered if ordered else b.fcmp_unordered)(symbol, x, y), x.type)
+
+
+_Builder = ir.IRBuilder
+_lift(REALS, _Builder.fadd, operator.add, operator.iadd)
+_lift(REALS, _Builder.fsub, operator.sub, operator.isub)
+_lift(REALS, _Builder.fmul, operator.mul, operator.imul)
+_lift(REALS, _Builder.fdiv, operator.truediv, operator.itruediv)
+_lift(REALS, _Builder.fneg, operator.neg, arity=1)
+_lift(REALS, _compare("<"), operator.lt)
+_lift(REALS, _compare("<="), operator.le)
+_lift(REALS, _compare(">"), operator.gt)
+_lift(REALS, _compare(">="), operator.ge)
+_lift(REALS, _compare("=="), operator.eq)
+_lift(REALS, _compare("!="), operator.ne)
+_lift(WORDS, _Builder.add, operator.add)
+_lift(WORDS, _Builder.xor, operator.xor)
+_lift(WORDS, _Builder.or_, operator.or_)
+_lift(WORDS, _Builder.shl, operator.lshift)
+_lift(WORDS, _Builder.lshr, operator.rshift)
+
+
+@intrinsic
+def where(context: Any, condition: types.Type, chosen: types.Type, otherwise: types.Type) -> Any:
+    """`chosen if condition else otherwise`, lane by lane and without a branch."""
+    packed = condition == REALS
+    result = REALS if packed else context.unify_types(types.unliteral(chosen), types.unliteral(otherwise))
+
+    def emit(context: Any, builder: Any, _: Any, values: list) -> Any:
+        holds = builder.fcmp_unordered("!=", values[0], values[0].type(None)) if packed else values[0]
+        return builder.select(holds, *values[1:])
+
+    return result(REALS if packed else types.boolean, result, result), emit
+
+
+def _reinterpret(source: Pack, target: Pack) -> Any:
+    @intrinsic
+    def reinterpret(_: Any, value: types.Type) -> Any:
+        signature = target(source) if value == source else target.element(source.element)
+        return signature, lambda context, b, _, values: b.bitcast(
+            values[0], context.get_value_type(signature.return_type)
+        )
+
+    return reinterpret
+
+
+bits_of, from_bits = _reinterpret(REALS, WORDS), _reinterpret(WORDS, REALS)
+
+
+@overload(operator.getitem, jit_options=OPTIONS)
+def _read_at_packed_action(row: Any, action: Any) -> Any:
+    def read(row: Any, action: Any) -> Any:
+        value = 0.0
+        for j in range(len(row)):
+            value = where(action == j, row[j], value)
+        return value
+
+    return read if isinstance(row, StructType) and action == REALS else None
+
+
+@overload(operator.setitem, jit_options=OPTIONS)
+def _write_at_packed_action(row: Any, action: Any, value: Any) -> Any:
+    def write(row: Any, action: Any, value: Any) -> Any:
+        for j in range(len(row)):
+            row[j] = where(action == j, value, row[j])
+
+    return write if isinstance(row, StructType) and action == REALS else None

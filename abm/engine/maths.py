@@ -1,0 +1,32 @@
+"""Arithmetic for rules that gives the same bits for one run and in lanes."""
+
+import math
+
+import numpy as np
+
+from abm.engine.lanes import bits_of, from_bits, where
+from abm.engine.rules import rule
+
+_LN2 = math.log(2)
+_ROUNDER = 1.5 * 2**52 + 1023  # adding it rounds to a whole k, and leaves k + 1023 in the lowest bits
+
+
+@rule
+def larger(a: float, b: float) -> float:
+    return where(a > b, a, b)
+
+
+@rule
+def smaller(a: float, b: float) -> float:
+    return where(a < b, a, b)
+
+
+@rule
+def exp(x: float) -> float:
+    """e**x to a relative error below 1e-8. It is 0 below -700, and stops growing at 700."""
+    within = smaller(larger(x, -700.0), 700.0)
+    # e**x = 2**k * e**r, where |r| <= ln(2) / 2 is small enough for eight terms of Taylor's series.
+    rounded = within * (1 / _LN2) + _ROUNDER
+    r = within - (rounded - _ROUNDER) * _LN2
+    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040)))))))
+    return where(x < -700.0, 0.0, series * from_bits(bits_of(rounded) << np.uint64(52)))

@@ -1,0 +1,223 @@
+"""The base model: Mesa's face on a state of arrays that compiled rules advance."""
+
+import functools
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar
+
+import mesa
+import numpy as np
+from mesa.discrete_space import DiscreteSpace
+
+from abm.engine.agent import Agent
+from abm.engine.errors import InputError
+from abm.engine.params import Params
+from abm.engine.places import NOWHERE, Places
+from abm.engine.rules import Caller, rule
+from abm.engine.scene import Chart, Scene
+from abm.engine.streams import as_seed
+
+# Both are in agent-ticks.
+LONG_STEP = 30_000  # enough to hide what a Mesa step costs
+LONGEST_CALL = 500_000  # few enough that Ctrl-C is answered at once
+
+
+class Model(mesa.Model):
+    """A subclass names its parameters, agents and metrics, and builds its state.
+
+    `rng` is the seed. `agent_class` is a subclass of the model's own agent class. One Mesa step is `ticks_per_step`
+    ticks and one row of the data collector; see `run` for when that is left out. All other keywords are parameters.
+    """
+
+    params_class: ClassVar[type[Params]]
+    agent_class: type[Agent]
+    end_tick: ClassVar[Callable[[Any], None]]  # the rule that follows the agents' own, as end_tick(state)
+    metric_names: ClassVar[tuple[str, ...]]  # each is a property
+    chart: Chart
+    default_ticks: int  # long enough to show the model's point
+    places: Places
+
+    def __init__(
+        self,
+        *,
+        rng: int | np.random.Generator | None = None,
+        ticks_per_step: int | None = None,
+        agent_class: type[Agent] | None = None,
+        **options: Any,
+    ) -> None:
+        self.seed = as_seed(rng)
+        super().__init__(rng=self.seed)
+        self.params: Any = self.params_class(**options)
+        self.ticks_per_step = None if ticks_per_step is None else _count(ticks_per_step, 1, "ticks_per_step")
+        if agent_class is not None:
+            if not (isinstance(agent_class, type) and issubclass(agent_class, self.agent_class)):
+                raise InputError(f"must be a subclass of {self.agent_class.__name__}", "agent_class")
+            self.agent_class = agent_class
+        self.call = Caller()
+        self.input_files: list[Path] = []
+        self._step_length: int | None = None
+        self._views: list[Agent] | None = None
+        self._rows_given = 0
+        self._grid: DiscreteSpace | None = None
+
+        self.state = self.build()
+        if agent_class is not None:
+            self._make_agents()  # a user's __init__ may draw numbers or move the agent, so it cannot wait
+        self.advance(0)  # finds or compiles the code now, so that any fault in it shows here
+        self.datacollector = mesa.DataCollector({name: name for name in ("tick", *self.metric_names)})
+        self.datacollector.collect(self)
+
+    def build(self) -> Any:
+        """Set `places` and return the state: a NamedTuple with at least `clock` ([tick]) and `place` ([agent])."""
+        raise NotImplementedError
+
+    def scene(self) -> Scene:
+        raise NotImplementedError
+
+    @property
+    def tick(self) -> int:
+        return int(self.state.clock[0])
+
+    def metrics(self) -> dict[str, float | None]:
+        """What the model measures, from its state alone. A value that does not exist is None."""
+        return {name: getattr(self, name) for name in self.metric_names}
+
+    def step(self) -> None:
+        self.advance(self._step_length or self.ticks_per_step or 1)
+        self.datacollector.collect(self)
+
+    def run(self, ticks: int | None = None) -> None:
+        """Take Mesa steps until `ticks` more have passed, cutting the last step short if need be.
+
+        With no `ticks_per_step`, the steps are long, for speed, and make at most 1,000 rows of data. But they are
+        single ticks if you have overridden `step` or have events pending, since those count in steps.
+        """
+        ticks = self.default_ticks if ticks is None else _count(ticks, 0, "ticks")
+        end = self.tick + ticks
+        long_step = 10 ** math.ceil(math.log10(max(LONG_STEP / len(self.state.place), ticks / 1000, 1)))
+        try:
+            while self.running and (left := end - self.tick) > 0:
+                self._step_length = min(self.ticks_per_step or (1 if self._counts_steps() else long_step), left)
+                self.step()
+        finally:
+            self._step_length = None
+
+    def _counts_steps(self) -> bool:
+        return type(self).step is not Model.step or len(self._event_list) > 1  # one event is the next step itself
+
+    def advance(self, ticks: int) -> None:
+        """The ticks within one step: in the compiled loop, unless the agents have a `step` of their own."""
+        if self.agent_class.step is not Agent.step:
+            for _ in range(ticks):
+                if not self.running:
+                    break
+                self.agents.do("step")
+                self.call(_tick_closer(type(self).end_tick), self.state)
+                self._follow_rows()
+            return
+        loop = _tick_loop(self.agent_class.rule, type(self).end_tick)
+        at_once = max(LONGEST_CALL // len(self.state.place), 1)
+        try:
+            for done in range(0, ticks or 1, at_once):
+                self.call(loop, self.state, min(at_once, ticks - done))
+                if not self.running:
+                    break
+        finally:
+            self._follow_rows()
+
+    # Mesa's agents and cells are slow to make and most runs need neither, so they are made when first asked for.
+
+    @property
+    def grid(self) -> DiscreteSpace:
+        if self._grid is None:
+            self._grid = self.places.to_mesa(self.random)
+            self._make_agents()
+            self.refresh_cells()
+        return self._grid
+
+    def refresh_cells(self) -> None:
+        """Bring Mesa's cells, if there are any, up to date with the open links and the agents' places."""
+        if self._grid is not None:
+            self.places.connect_cells(self._grid, self.open_links())
+            self._follow_rows()
+
+    def open_links(self) -> np.ndarray:
+        return np.ones(len(self.places.target), bool)
+
+    @property
+    def has_cells(self) -> bool:
+        return self._grid is not None
+
+    @property
+    def agents(self) -> Any:
+        self._make_agents()
+        return super().agents
+
+    @property
+    def agents_by_type(self) -> Any:
+        self._make_agents()
+        return super().agents_by_type
+
+    @property
+    def agent_types(self) -> list[type]:
+        return list(self.agents_by_type)
+
+    def register_agent(self, agent: mesa.Agent) -> None:
+        self._make_agents()  # so that ids follow the rows, whatever other agents a user adds
+        super().register_agent(agent)
+
+    def remove_all_agents(self) -> None:
+        self._make_agents()
+        super().remove_all_agents()
+
+    def next_row(self) -> int:
+        """The row that the agent now being made will view."""
+        self._make_agents()
+        if self._rows_given == len(self.state.place):
+            raise InputError(f"{type(self).__name__} makes its own agents: set how many through its parameters")
+        self._rows_given += 1
+        return self._rows_given - 1
+
+    def _make_agents(self) -> None:
+        if self._views is None:
+            self._views = []
+            for _ in self.state.place:
+                self._views.append(self.agent_class(self))
+
+    def _follow_rows(self) -> None:
+        if self.has_cells:
+            for agent in self._views or ():
+                agent.follow_row()
+
+
+@functools.cache
+def _tick_closer(end_tick: Callable[[Any], None]) -> Callable[[Any], None]:
+    @rule
+    def close_tick(state: Any) -> None:
+        end_tick(state)
+        state.clock[0] += 1
+
+    return close_tick
+
+
+@functools.cache
+def _tick_loop(step_agent: Callable[[Any, int], None], end_tick: Callable[[Any], None]) -> Callable[[Any, int], None]:
+    close_tick = _tick_closer(end_tick)
+
+    @rule
+    def run_ticks(state: Any, ticks: int) -> None:
+        for _ in range(ticks):
+            for row in range(len(state.place)):
+                if state.place[row] != NOWHERE:
+                    step_agent(state, row)
+            close_tick(state)
+
+    return run_ticks
+
+
+def _count(value: Any, least: int, option: str) -> int:
+    whole = isinstance(value, int | np.integer) or (isinstance(value, float) and value.is_integer())
+    if not whole or value < least:
+        raise InputError(f"must be a whole number of at least {least}, not {value!r}", option)
+    return int(value)

@@ -1,0 +1,127 @@
+"""Places and the one-way links between them, as arrays. Mesa's cells are made from these on request."""
+
+import dataclasses
+import functools
+from collections.abc import Hashable, Sequence
+from random import Random
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from mesa.discrete_space import DiscreteSpace, Network, OrthogonalMooreGrid, OrthogonalVonNeumannGrid
+
+from abm.engine.errors import InputError
+from abm.engine.table import row_starts
+
+NOWHERE = -1  # the place of an agent that has been removed
+
+
+@dataclasses.dataclass
+class Places:
+    """Places are numbered from 0. The links out of place p are numbered from start[p] up to start[p + 1]."""
+
+    start: np.ndarray
+    target: np.ndarray  # where each link leads
+
+    def __len__(self) -> int:
+        return len(self.start) - 1
+
+    @property
+    def degree(self) -> np.ndarray:
+        return np.diff(self.start)
+
+    @property
+    def source(self) -> np.ndarray:
+        """Where each link begins."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.degree)
+
+    def links_from(self, place: int) -> range:
+        return range(self.start[place], self.start[place + 1])
+
+    def link(self, source: int, target: int) -> int | None:
+        return next((link for link in self.links_from(source) if self.target[link] == target), None)
+
+    def coordinate(self, place: int) -> Any:
+        """What Mesa and the user call this place."""
+        raise NotImplementedError
+
+    def place(self, coordinate: Any) -> int:
+        raise NotImplementedError
+
+    def to_mesa(self, random: Random) -> DiscreteSpace:
+        raise NotImplementedError
+
+    def connect_cells(self, space: DiscreteSpace, is_open: np.ndarray) -> None:
+        """Make Mesa's cells neighbours exactly where an open link joins them."""
+        cells = [space[self.coordinate(place)] for place in range(len(self))]
+        for cell in cells:
+            cell.connections.clear()
+        for source, target in zip(self.source[is_open].tolist(), self.target[is_open].tolist(), strict=True):
+            if source != target:
+                cells[source].connect(cells[target], self._connection_key(source, target))
+
+    def _connection_key(self, source: int, target: int) -> Any:
+        return self.coordinate(target)
+
+
+@dataclasses.dataclass
+class GridPlaces(Places):
+    """Cell (x, y) is place y·width + x. As in map files, y counts rows from the top."""
+
+    width: int
+    height: int
+    diagonal: bool
+
+    @classmethod
+    def joined_by(cls, steps: Sequence[tuple[int, int]], usable: np.ndarray) -> "GridPlaces":
+        """Link each usable cell, given as [y, x], to the usable cells that lie one of `steps` away."""
+        height, width = usable.shape
+        framed = np.pad(usable, 1)
+        allowed = [usable & framed[1 + dy : 1 + dy + height, 1 + dx : 1 + dx + width] for dx, dy in steps]
+        exists = np.stack(allowed, axis=-1).reshape(-1, len(steps))
+        offsets = np.array([dy * width + dx for dx, dy in steps], np.int32)
+        targets = np.arange(width * height, dtype=np.int32)[:, None] + offsets
+        return cls(row_starts(exists.sum(axis=1)), targets[exists], width, height, any(all(step) for step in steps))
+
+    def xy(self, places: Any) -> np.ndarray:
+        return np.stack([places % self.width, places // self.width], axis=-1)
+
+    def coordinate(self, place: int) -> tuple[int, int]:
+        return int(place % self.width), int(place // self.width)
+
+    def place(self, coordinate: tuple[int, int]) -> int:
+        x, y = coordinate
+        if not (0 <= x < self.width and 0 <= y < self.height):
+            raise InputError(f"{x},{y} is off the grid, which runs from 0,0 to {self.width - 1},{self.height - 1}")
+        return y * self.width + x
+
+    def to_mesa(self, random: Random) -> DiscreteSpace:
+        kind = OrthogonalMooreGrid if self.diagonal else OrthogonalVonNeumannGrid
+        return kind((self.width, self.height), random=random)
+
+    def _connection_key(self, source: int, target: int) -> tuple[int, int]:
+        return target % self.width - source % self.width, target // self.width - source // self.width
+
+
+@dataclasses.dataclass
+class NetworkPlaces(Places):
+    nodes: list[Hashable]
+
+    @functools.cached_property
+    def numbers(self) -> dict[Hashable, int]:
+        return {node: place for place, node in enumerate(self.nodes)}
+
+    def coordinate(self, place: int) -> Hashable:
+        return self.nodes[place]
+
+    def place(self, coordinate: Hashable) -> int:
+        return self.numbers[coordinate]
+
+    def to_networkx(self) -> nx.DiGraph:
+        graph = nx.DiGraph()
+        graph.add_nodes_from(self.nodes)
+        graph.add_edges_from((self.nodes[a], self.nodes[b]) for a, b in zip(self.source, self.target, strict=True))
+        return graph
+
+    def to_mesa(self, random: Random) -> DiscreteSpace:
+        return Network(self.to_networkx(), random=random, layout=None)

@@ -1,0 +1,90 @@
+"""Finds models and learners by name. Any package can add its own through entry points."""
+
+import ast
+import functools
+import importlib
+import importlib.metadata
+import importlib.util
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Literal
+
+from abm.engine.errors import InputError, suggest
+
+type Kind = Literal["model", "learner"]
+
+
+@functools.cache
+def registered(kind: Kind) -> dict[str, importlib.metadata.EntryPoint]:
+    return {entry.name: entry for entry in importlib.metadata.entry_points(group=f"abm.{kind}s")}
+
+
+def summaries(kind: Kind) -> dict[str, str]:
+    """Each name with the first line of its docstring, read from the source because importing it is slow."""
+    found = {}
+    for name, entry in sorted(registered(kind).items()):
+        spec: Any = importlib.util.find_spec(entry.module)
+        module = ast.parse(spec.loader.get_source(entry.module))
+        classes = [node for node in module.body if isinstance(node, ast.ClassDef) and node.name == entry.attr]
+        found[name] = (ast.get_docstring(classes[0] if classes else module) or "").partition("\n")[0]
+    return found
+
+
+def find[T](kind: Kind, name: str, base: type[T]) -> type[T]:
+    """The subclass of `base` with a registered name, or named as `file.py:Name` or `package.module:Name`."""
+    source, colon, attribute = name.rpartition(":")
+    if colon:
+        found = getattr(_import(source), attribute, None)
+    elif entry := registered(kind).get(name.lower()):
+        found = entry.load()
+    else:
+        hint = f"Name the class too: {name}:Name" if name.endswith(".py") else suggest(name, sorted(registered(kind)))
+        raise InputError(f"there is no {kind} {name!r}. {hint}")
+    if not (isinstance(found, type) and issubclass(found, base)):
+        raise InputError(f"{source or name} has no subclass of {base.__name__} called {attribute!r}")
+    return found
+
+
+def name_of(kind: Kind, cls: type) -> str:
+    """The name under which `find` gives this class."""
+    for name, entry in registered(kind).items():
+        if entry.attr == cls.__name__ and cls.__module__.startswith(entry.module):
+            return name
+    module = sys.modules.get(cls.__module__)
+    return f"{getattr(module, '__given_as__', cls.__module__)}:{cls.__qualname__}"
+
+
+def _import(source: str) -> ModuleType:
+    try:
+        return _run_file(Path(source).expanduser()) if source.endswith(".py") else importlib.import_module(source)
+    except Exception as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == source]
+        place = f"{source}, line {lines[-1]}" if lines else source
+        raise InputError(f"cannot load {place}: {type(error).__name__}: {error}") from error
+
+
+def _run_file(path: Path) -> ModuleType:
+    """The file as a module, run again whenever its text has changed."""
+    text, location, name = path.read_bytes(), str(path.resolve()), path.stem
+    # Its own name where that is free, so that pickles of its classes load wherever the file can be imported.
+    while (taken := _origin(name)) not in (None, location):
+        name += "_"
+    if taken and getattr(sys.modules.get(name), "__source__", None) == text:
+        return sys.modules[name]
+    if (folder := str(path.resolve().parent)) not in sys.path:
+        sys.path.append(folder)  # so that it can import its neighbours, as a script can
+    module = sys.modules[name] = ModuleType(name)
+    vars(module).update(__file__=location, __given_as__=str(path))
+    exec(compile(text, str(path), "exec"), vars(module))  # not through .pyc, which misses an edit within a second
+    vars(module)["__source__"] = text
+    return module
+
+
+def _origin(name: str) -> str | None:
+    """The file that `import name` gives, if any."""
+    if name in sys.modules:
+        return getattr(sys.modules[name], "__file__", name)
+    spec = importlib.util.find_spec(name) if name.isidentifier() else None
+    return spec.origin if spec else None

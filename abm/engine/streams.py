@@ -1,0 +1,61 @@
+"""Seeded random streams: NumPy's SFC64, with its state in an array so that rules can step it inline."""
+
+import secrets
+from typing import Any
+
+import numpy as np
+from numpy import uint64
+
+from abm.engine.errors import InputError
+from abm.engine.lanes import from_bits
+from abm.engine.rules import rule
+
+type Stream = np.ndarray
+
+SEED_LIMIT = 2**53  # so that a seed survives being stored as a float
+_BITS_OF_ONE = uint64(0x3FF << 52)
+
+
+def as_seed(rng: int | np.random.Generator | None) -> int:
+    """The seed that was given, or one drawn from the generator or the operating system."""
+    if rng is None:
+        return secrets.randbelow(SEED_LIMIT)
+    if isinstance(rng, np.random.Generator):
+        return int(rng.integers(SEED_LIMIT))
+    if not isinstance(rng, int | np.integer) or not 0 <= rng < SEED_LIMIT:
+        raise InputError(f"a seed is a whole number from 0 to 2**53 - 1, not {rng!r}", "rng")
+    return int(rng)
+
+
+def new_stream(seed: Any) -> Stream:
+    """The four words of a stream. An array of seeds gives [word, seed], ready for lanes.
+
+    SplitMix64 spreads the seed over the words, at a tiny part of the cost of a SeedSequence.
+    """
+    z = np.add.outer(np.arange(1, 5, dtype=uint64) * uint64(0x9E3779B97F4A7C15), np.asarray(seed, dtype=uint64))
+    z = (z ^ (z >> 30)) * uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> 27)) * uint64(0x94D049BB133111EB)
+    return z ^ (z >> 31)
+
+
+@rule
+def next_word(stream: Stream) -> uint64:
+    a, b, c, counter = stream[0], stream[1], stream[2], stream[3]
+    word = a + b + counter
+    stream[0] = b ^ (b >> uint64(11))
+    stream[1] = c + (c << uint64(3))
+    stream[2] = ((c << uint64(24)) | (c >> uint64(40))) + word
+    stream[3] = counter + uint64(1)
+    return word
+
+
+@rule
+def uniform(stream: Stream) -> float:
+    """A draw from [0, 1): 52 random bits behind the point of 1.0, less 1."""
+    return from_bits((next_word(stream) >> uint64(12)) | _BITS_OF_ONE) - 1.0
+
+
+@rule
+def below(count: int, stream: Stream) -> int:
+    """One of 0 to count - 1, all equally likely. Not for lanes."""
+    return int(uniform(stream) * count)

@@ -1,0 +1,1 @@
+"""One reader per file format: a file in, plain data out."""

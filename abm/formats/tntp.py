@@ -1,0 +1,56 @@
+"""TNTP road networks (github.com/bstabler/TransportationNetworks)."""
+
+import re
+from collections.abc import Hashable, Mapping
+from pathlib import Path
+from typing import Any
+
+from abm.engine.errors import InputError
+from abm.formats.network import Link, Network
+from abm.formats.text import read_lines
+
+COLUMNS = ("capacity", "length", "free_flow_time", "b", "power", "speed", "toll", "link_type")  # after the two ends
+
+
+def read(path: Path) -> Network:
+    """Read X_net.tntp, with the coordinates in X_node.tntp if that lies beside it."""
+    lines = read_lines(path)
+    tags = [re.match(r"\s*<([^>]*)>\s*(\d{1,18})?", line) for line in lines]
+    metadata = {" ".join(tag[1].upper().split()): tag[2] and int(tag[2]) for tag in tags if tag}
+    if (declared := metadata.get("NUMBER OF LINKS")) is None:
+        raise InputError(f"{path} has no <NUMBER OF LINKS>. It is truncated, or is not the X_net.tntp file.")
+    body = max(number for number, tag in enumerate(tags, 1) if tag)
+    rows = [(number, fields) for number, fields in _rows(lines) if number > body]
+    links = [_link(fields, len(rows[0][1]), path, number) for number, fields in rows]
+    if len(links) != declared:
+        raise InputError(f"{path} declares {declared} links but has {len(links)}. Is it truncated?")
+
+    ids = sorted({int(end) for _, fields in rows for end in fields[:2]})
+    nodes: dict[Hashable, Mapping[str, Any]] = {node: {} for node in ids}
+    zones = frozenset(node for node in ids if node < (metadata.get("FIRST THRU NODE") or 0))
+    network = Network(nodes, links, directed=True, usual_weight="free_flow_time", zones=zones)
+    node_file = path.with_name(re.sub(r"_net(?=\.tntp$)", "_node", path.name, flags=re.IGNORECASE))
+    if node_file != path and node_file.is_file():
+        network.files.append(node_file)
+        for _, fields in _rows(read_lines(node_file)):
+            if len(fields) >= 3 and _is_id(fields[0]) and int(fields[0]) in nodes:
+                nodes[int(fields[0])] = {"longitude": fields[1], "latitude": fields[2]}
+    return network
+
+
+def _rows(lines: list[str]) -> list[tuple[int, list[str]]]:
+    split = (line.partition("~")[0].replace(";", " ").split() for line in lines)
+    return [(number, fields) for number, fields in enumerate(split, 1) if fields]
+
+
+def _is_id(field: str) -> bool:
+    return field.isdecimal() and len(field) <= 18
+
+
+def _link(fields: list[str], expected: int, path: Path, line: int) -> Link:
+    if len(fields) < max(min(expected, 2 + len(COLUMNS)), 5) or not (_is_id(fields[0]) and _is_id(fields[1])):
+        raise InputError(
+            f"{path}, line {line}: the row is truncated or is not a link. "
+            f"A link is two node numbers, then {', '.join(COLUMNS)}."
+        )
+    return Link(int(fields[0]), int(fields[1]), dict(zip(COLUMNS, fields[2:], strict=False)), line)

@@ -1,0 +1,12 @@
+from .automata import Automata as Automata
+from .base import Learner as Learner
+from .base import per_action as per_action
+from .base import per_bank as per_bank
+from .base import per_slot as per_slot
+from .linear import RewardEpsilonPenalty as RewardEpsilonPenalty
+from .linear import RewardInaction as RewardInaction
+from .linear import RewardPenalty as RewardPenalty
+from .outcome import TERMINAL as TERMINAL
+from .outcome import Outcome as Outcome
+from .q_learning import QLearning as QLearning
+from .random_choice import RandomChoice as RandomChoice

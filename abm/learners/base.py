@@ -1,0 +1,148 @@
+"""The learner protocol. A learner is a bank of automata, indexed [slot, action]; the world decides what a slot is."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import pydantic
+
+from abm.engine.errors import InputError
+from abm.engine.lanes import Lanes, where
+from abm.engine.params import Params
+from abm.engine.rules import Rule, rule
+from abm.engine.streams import Stream, uniform
+from abm.engine.struct import Struct
+from abm.engine.table import Row, Table, row_starts
+from abm.learners.outcome import Offered, Outcome
+
+type Initial = float | str
+
+# Added to every preference, so that the offered actions share equally if none of them is preferred at all.
+TRACE = 1e-150
+
+
+@dataclasses.dataclass(frozen=True)
+class Memory:
+    """Declares something that a learner remembers. `Learner.bank` puts the table or array in its place."""
+
+    per: Literal["action", "slot", "bank"]
+    initial: Initial
+
+    def size(self, slots: int, actions: int) -> int:
+        return {"action": actions, "slot": slots, "bank": 1}[self.per]
+
+
+def per_action(initial: Initial = 0.0) -> Any:
+    """A table, read as [slot, action]. It starts at a number, at the setting so named, or "uniform"."""
+    return Memory("action", initial)
+
+
+def per_slot(initial: Initial = 0.0) -> Any:
+    """An array, read as [slot]."""
+    return Memory("slot", initial)
+
+
+def per_bank(initial: Initial = 0.0) -> Any:
+    """One number for the whole bank, read as [0]."""
+    return Memory("bank", initial)
+
+
+class Learner(Params, Struct):
+    """Settings (annotated fields), memory (`per_action` and its kin) and `@rule` methods.
+
+    A subclass writes `preferences` and `learn`. An instance holds settings alone, so it can serve many models.
+    """
+
+    model_config = pydantic.ConfigDict(ignored_types=(Rule, Memory))
+
+    takes: ClassVar[Literal["return", "step"]] = "return"  # the feedback it needs: see feedback.py
+    packable: ClassVar[bool] = False  # whether its rules run in lanes; a subclass must say so again
+    scratch: ClassVar[Table]  # working space: scratch.row(slot) is as long as the slot's row, and shared by all slots
+
+    @rule
+    def preferences(self, slot: int, offered: Offered) -> Row:
+        """A number of at least 0 per action. An action's chance is proportional to this times `offered`."""
+        raise NotImplementedError("a learner needs a `preferences` rule")
+
+    @rule
+    def learn(self, slot: int, action: int, outcome: Outcome, stream: Stream) -> None:
+        raise NotImplementedError("a learner needs a `learn` rule")
+
+    @rule
+    def end_tick(self) -> None:
+        """For what changes with time alone, such as a temperature."""
+
+    @rule
+    def choose(self, slot: int, offered: Offered, stream: Stream) -> int:
+        return draw(self.preferences(slot, offered), offered, stream)
+
+    @rule
+    def probabilities(self, slot: int, offered: Offered) -> Row:
+        """The chances with which `choose` picks, in scratch space."""
+        preferences, chances = self.preferences(slot, offered), self.scratch.row(slot)
+        total = _total(preferences, offered)
+        total = where(total > 0, total, 1.0)  # where nothing is offered, every chance is 0
+        for j in range(len(chances)):
+            chances[j] = (preferences[j] + TRACE) * offered[j] / total
+        return chances
+
+    def bank(self, actions: Any, *, packed: bool = False) -> Self:
+        """A copy with fresh memory for slots that have `actions[slot]` actions each. Rules take this as `self`."""
+        if packed and not vars(type(self)).get("packable"):
+            raise InputError(f"{type(self).__name__} does not declare itself packable, so it runs one at a time")
+        lay: Callable[[np.ndarray], Any] = Lanes.copies_of if packed else np.asarray
+        actions, start, bank = np.asarray(actions), row_starts(actions), self.model_copy()
+        vars(bank)["scratch"] = Scratch(lay(np.zeros(actions.max())), start)
+        for name, memory in self.memories().items():
+            if memory.initial == "uniform":
+                values = np.repeat(1 / np.maximum(actions, 1), actions)
+            else:
+                initial = getattr(self, memory.initial) if isinstance(memory.initial, str) else memory.initial
+                values = np.full(memory.size(len(actions), start[-1]), initial, dtype=float)
+            vars(bank)[name] = Table(lay(values), start) if memory.per == "action" else lay(values)
+        return bank
+
+    def bank_bytes(self, slots: int, actions: int) -> int:
+        """The size of a bank with this many slots and actions in all."""
+        return 8 * (slots + sum(memory.size(slots, actions) for memory in self.memories().values()))
+
+    @classmethod
+    def memories(cls) -> dict[str, Memory]:
+        members = {name: member for base in reversed(cls.__mro__) for name, member in vars(base).items()}
+        return {name: member for name, member in members.items() if isinstance(member, Memory)}
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        for name in ("preferences", "learn", "end_tick", "choose", "probabilities"):
+            if not isinstance(getattr(cls, name), Rule):
+                raise InputError(f"put @abm.rule above {cls.__name__}.{name}, so that it is compiled")
+        if cls.takes not in ("return", "step"):
+            raise InputError(f"{cls.__name__}.takes must be 'return' or 'step', not {cls.takes!r}")
+
+
+class Scratch(Table):
+    """A table whose rows all lie in the same place."""
+
+    @rule
+    def row(self, slot: int) -> Row:
+        return Row(self.values, 0, self.size(slot))
+
+
+@rule
+def draw(preferences: Row, offered: Offered, stream: Stream) -> int:
+    """Spin the roulette wheel: count the actions whose share ends before the mark."""
+    mark = uniform(stream) * _total(preferences, offered)
+    action, reached = 0, 0.0
+    for j in range(len(preferences) - 1):
+        reached += (preferences[j] + TRACE) * offered[j]
+        action += reached <= mark
+    return action
+
+
+@rule
+def _total(preferences: Row, offered: Offered) -> float:
+    total = 0.0
+    for j in range(len(preferences)):
+        total += (preferences[j] + TRACE) * offered[j]
+    return total

@@ -1,0 +1,142 @@
+"""Turns what a world pays into what a learner takes: each step's reward, or a return.
+
+A world asks for `continuing(...)` or `episodic(...)` feedback and reports to it. It never asks which kind it got.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from abm.engine.rules import rule
+from abm.engine.streams import Stream
+from abm.engine.struct import Struct
+from abm.engine.table import Table
+from abm.learners.base import Learner
+from abm.learners.outcome import EVERY_ACTION, TERMINAL, UNSEEN, Offered, outcome_of
+
+# Worlds that never end. An agent tells of its choice with `chose`, and calls `arrive` before the next one.
+# `earned` is all the reward that it has had up to the tick `now`.
+
+DECISION = np.dtype([("slot", "i4"), ("action", "i4"), ("tick", "i8"), ("earned", "f8")])  # tick 0: none yet
+TOTALS = np.dtype([("reward", "f8"), ("time", "f8")])
+
+
+def continuing(bank: Learner, agents: int, reward_range: tuple[float, float]) -> "EachTick | WheelerNarendra":
+    if bank.takes == "step":
+        return EachTick(reward_range, np.zeros(agents, DECISION))
+    start = bank.scratch.start
+    # np.zeros would leave it to the first ticks to claim this memory, page by page.
+    last, totals = np.zeros(len(start) - 1, DECISION).copy(), np.zeros(start[-1], TOTALS).copy()
+    return WheelerNarendra(reward_range, last, Table(totals, start))
+
+
+def continuing_bytes(learner: Learner, slots: int, actions: int) -> int:
+    return 0 if learner.takes == "step" else slots * DECISION.itemsize + actions * TOTALS.itemsize
+
+
+@rule
+def _note(decision: Any, slot: int, action: int, earned: float, now: int) -> None:
+    decision.slot, decision.action, decision.earned, decision.tick = slot, action, earned, now
+
+
+@dataclass
+class EachTick(Struct):
+    """The reward since the agent's last choice, and the slot that the choice led to."""
+
+    reward_range: tuple[float, float]
+    last: np.ndarray  # [agent]
+
+    @rule
+    def arrive(self, learner: Learner, agent: int, slot: int, earned: float, now: int, stream: Stream) -> None:
+        last = self.last[agent]
+        if 0 < last.tick < now:
+            reward = (earned - last.earned) / (now - last.tick)  # one tick's, unless the agent sat some out
+            learner.learn(
+                last.slot, last.action, outcome_of(reward, self.reward_range, slot, EVERY_ACTION, UNSEEN), stream
+            )
+
+    @rule
+    def chose(self, agent: int, slot: int, action: int, earned: float, now: int) -> None:
+        _note(self.last[agent], slot, action, earned, now)
+
+
+@dataclass
+class WheelerNarendra(Struct):
+    """On returning to a slot: β = ρ/η, all the reward over all the time that has followed the action taken there.
+
+    Wheeler and Narendra, Decentralized Learning in Finite Markov Chains (IEEE Trans. Automatic Control 31, 1986).
+    """
+
+    reward_range: tuple[float, float]
+    last: np.ndarray  # [slot]
+    totals: Table  # ρ and η
+
+    @rule
+    def arrive(self, learner: Learner, agent: int, slot: int, earned: float, now: int, stream: Stream) -> None:
+        last = self.last[slot]
+        if 0 < last.tick < now:
+            totals = self.totals[slot, last.action]
+            totals.reward += earned - last.earned
+            totals.time += now - last.tick
+            average = totals.reward / totals.time
+            learner.learn(slot, last.action, outcome_of(average, self.reward_range, slot, EVERY_ACTION, UNSEEN), stream)
+
+    @rule
+    def chose(self, agent: int, slot: int, action: int, earned: float, now: int) -> None:
+        _note(self.last[slot], slot, action, earned, now)
+
+
+# Worlds where trips end at a goal. They report each move as it is made with `moved`, and then each move of the
+# finished route with `finished`.
+
+SAME_COST = 1 + 1e-12  # equal routes sum their links in different orders
+
+
+def episodic(bank: Learner, dearest_move: float, forgetting: float) -> "EachMove | RouteQuality":
+    if bank.takes == "step":
+        return EachMove((-float(dearest_move), 0.0))
+    return RouteQuality(np.full(len(bank.scratch.start) - 1, math.inf), forgetting)
+
+
+@dataclass
+class EachMove(Struct):
+    """A move's reward is minus its cost."""
+
+    reward_range: tuple[float, float]
+
+    @rule
+    def moved(
+        self, learner: Learner, slot: int, action: int, cost: float, next_slot: int, offered: Offered, stream: Stream
+    ) -> None:
+        learner.learn(slot, action, outcome_of(-cost, self.reward_range, next_slot, offered, UNSEEN), stream)
+
+    @rule
+    def finished(self, learner: Learner, slot: int, action: int, cost_to_go: float, stream: Stream) -> None:
+        pass
+
+
+@dataclass
+class RouteQuality(Struct):
+    """Reward 1 if the cost from a slot to the goal met that slot's standard, else 0.
+
+    A better cost becomes the standard at once. A worse one raises it a little, so that a route that has gone is
+    forgotten. A plain running mean would be lifted so far by exploring trips that it rewards second-best routes too.
+    """
+
+    standard: np.ndarray  # [slot]
+    forgetting: float
+
+    @rule
+    def moved(
+        self, learner: Learner, slot: int, action: int, cost: float, next_slot: int, offered: Offered, stream: Stream
+    ) -> None:
+        pass
+
+    @rule
+    def finished(self, learner: Learner, slot: int, action: int, cost_to_go: float, stream: Stream) -> None:
+        standard = self.standard[slot]
+        met = cost_to_go <= standard * SAME_COST
+        self.standard[slot] = cost_to_go if met else standard + self.forgetting * (cost_to_go - standard)
+        learner.learn(slot, action, outcome_of(1.0 * met, (0.0, 1.0), TERMINAL, EVERY_ACTION, UNSEEN), stream)

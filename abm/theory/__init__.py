@@ -1,0 +1,1 @@
+"""Exact answers. They judge the agents and never guide them."""

@@ -1,0 +1,36 @@
+"""The parameters of the ad hoc network."""
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from abm.engine.params import Cell
+from abm.learners.base import Learner
+from abm.learners.linear import RewardInaction
+from abm.learners.option import LearningParams
+from abm.learners.q_learning import QLearning
+
+
+class AdHocParams(LearningParams):
+    nodes: int = Field(3, ge=1, le=10**9)
+    """How many mobile nodes there are."""
+    width: int = Field(5, ge=1, le=10**9)
+    """The grid's width. A map sets its own."""
+    height: int = Field(5, ge=1, le=10**9)
+    """The grid's height. A map sets its own."""
+    map: Path | None = None
+    """A Moving AI map or a text drawing. Its walls stop nodes, but not radio."""
+    source: Cell | None = None
+    """The source's cell, as x,y. By default the first open cell, at the top left."""
+    sink: Cell | None = None
+    """The sink's cell, as x,y. By default the last open cell, at the bottom right."""
+    reach: int = Field(1, ge=1, le=10**9)
+    """How many cells one radio hop spans, diagonals included."""
+    slip: float = Field(0.0, ge=0, le=1)
+    """The chance that a node makes a random move in place of its chosen action."""
+
+    learner_defaults: ClassVar[dict[type[Learner], dict[str, Any]]] = {
+        RewardInaction: {"rate": 0.05},
+        QLearning: {"epsilon": 0.01},
+    }

@@ -1,0 +1,55 @@
+"""The ad hoc network's scene: nodes, radio links, the live route, and each node's policy."""
+
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from scipy.spatial import KDTree
+
+from abm.engine import scene as look
+from abm.engine.places import NOWHERE
+from abm.engine.scene import Arrows, Cells, Layer, Links, Markers, Scene
+
+NODE_COLOURS = (look.BLUE, look.RED, look.PINK, look.ORANGE, look.SKY)  # more nodes than this look alike
+LIKELY = 0.25  # less likely moves get no arrow
+
+
+def scene(model: Any) -> Scene:
+    grid, radio, place = model.places, model.state.radio, model.state.place
+    nodes = np.flatnonzero(place != NOWHERE)
+    stations = grid.xy(np.array([radio.source, radio.sink]))
+    layers: list[Layer] = [Cells("wall", look.DARK_GREY, ~model.is_open), *_radio_links(model, stations, place[nodes])]
+    layers += [
+        Markers("source", look.BLACK, stations[:1], "square", size=1),
+        Markers("sink", look.BLACK, stations[1:], "star", size=1),
+    ]
+    if len(place) > len(NODE_COLOURS):
+        layers.append(Markers("node", look.BLUE, grid.xy(place[nodes]), size=0.4))
+    else:
+        for node in nodes:
+            # Each node has its own track through a cell, so that its arrows do not hide another's.
+            shift = 0.11 * (node - (len(place) - 1) / 2) * np.array([1, -1])
+            layers.append(_policy(model, node, shift))
+            layers.append(Markers(f"node {node + 1}", NODE_COLOURS[node], grid.xy(place[[node]]) + shift, size=1))
+    return Scene(layers, (grid.width, grid.height))
+
+
+def _radio_links(model: Any, stations: np.ndarray, cells: np.ndarray) -> list[Layer]:
+    points = np.concatenate([stations, model.places.xy(np.unique(cells))])
+    pairs = KDTree(points).query_pairs(model.params.reach, p=np.inf, output_type="ndarray")
+    graph = nx.empty_graph(len(points))
+    graph.add_edges_from(pairs.tolist())
+    route = points[nx.shortest_path(graph, 0, 1) if nx.has_path(graph, 0, 1) else []]
+    return [
+        Links("radio link", look.LIGHT_GREY, points[pairs[:, 0]], points[pairs[:, 1]]),
+        Links("live route", look.GREEN, route[:-1], route[1:], weight=1),
+    ]
+
+
+def _policy(model: Any, node: int, shift: np.ndarray) -> Arrows:
+    grid = model.places
+    chances = model.chances(node, 0, len(grid))
+    shown = (chances > LIKELY) & (grid.source != grid.target)
+    here, there, chances = grid.xy(grid.source[shown]), grid.xy(grid.target[shown]), chances[shown]
+    ends = here + 0.45 * chances[:, None] * (there - here)
+    return Arrows(f"node {node + 1}'s likely moves", NODE_COLOURS[node], here + shift, ends + shift, chances)

@@ -1,0 +1,46 @@
+"""Closures and openings planned by the `close` and `open` parameters."""
+
+import contextlib
+from typing import NamedTuple
+
+from abm.engine.errors import InputError, blame
+from abm.models.ants.params import AntsParams
+from abm.models.ants.terrain import Terrain
+
+
+class Change(NamedTuple):
+    tick: int  # it happens once this many ticks have passed
+    closed: bool
+    where: tuple[str, ...]  # a place, or the two ends of a link
+
+
+def planned_changes(params: AntsParams, terrain: Terrain, ends: tuple[int, int]) -> list[Change]:
+    changes = []
+    for option, texts in (("close", params.close), ("open", params.open)):
+        for text in texts:
+            with blame(option):
+                name, at, tick = text.rpartition("@")
+                if not (at and tick.strip().isdecimal() and len(tick) < 19):
+                    raise InputError(f"write PLACE@TICK or PLACE/PLACE@TICK, not {text!r}")
+                where = _place_or_link(name, terrain)
+                if option == "close" and len(where) == 1:
+                    check_closable(terrain.find(name), ends)
+                changes.append(Change(int(tick), option == "close", where))
+    return sorted(changes, key=lambda change: change.tick)
+
+
+def check_closable(place: int, ends: tuple[int, int]) -> None:
+    if place in ends:
+        raise InputError("the nest and the food cannot be closed")
+
+
+def _place_or_link(name: str, terrain: Terrain) -> tuple[str, ...]:
+    if "/" not in name:
+        terrain.find(name)
+        return (name,)
+    with contextlib.suppress(InputError):  # a label may hold a slash
+        terrain.find(name)
+        return (name,)
+    source, target = name.split("/", 1)
+    terrain.find_link(source, target)
+    return source, target

@@ -1,0 +1,81 @@
+"""The ants' scene: the ground, trails as bold as the automata's probabilities, and the ants."""
+
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from scipy.sparse import csgraph, csr_array
+
+from abm.engine import scene as look
+from abm.engine.places import NOWHERE
+from abm.engine.scene import Cells, Layer, Links, Markers, Scene
+from abm.learners import policy
+from abm.models.ants.terrain import MapTerrain, NetworkTerrain
+from abm.theory.shortest_paths import link_matrix
+
+FAINTEST = 0.15  # less likely links get no trail
+MOST_NAMES = 60  # more labels than this are a blot
+MOST_FOR_SPRINGS = 1500  # nodes; the better layout takes time and memory that grow with the square
+
+
+def scene(model: Any) -> Scene:
+    terrain, places = model.terrain, model.places
+    on_map = isinstance(terrain, MapTerrain)
+    xy = places.xy(np.arange(len(places))) if on_map else _positions(terrain)
+
+    def links(label: str, colour: str, chosen: Any, weight: Any) -> Links:
+        return Links(label, colour, xy[places.source[chosen]], xy[places.target[chosen]], weight)
+
+    chances = policy.chances(model.call, model.state.learner, 0, len(places), model.state.way.values)
+    trodden, ants = chances > FAINTEST, model.state.place[model.state.place != NOWHERE]
+    layers: list[Layer] = []
+    if on_map:
+        layers.append(Cells("wall", look.DARK_GREY, terrain.closed_places.reshape(places.height, places.width)))
+    else:
+        layers.append(links("link", look.LIGHT_GREY, ~terrain.closed_links, 0.15))
+    layers.append(links("chance of taking a link", look.SKY, trodden, 0.45 * chances[trodden] ** 2))
+    layers.append(links("likeliest route", look.ORANGE, model.policy_links(), 1.0))
+    layers.append(links("closed link", look.RED, terrain.closed_links, 0.6))
+    if not on_map:
+        names = tuple(terrain.labels) if len(places) <= MOST_NAMES else ()
+        layers.append(Markers("", look.DARK_GREY, xy, size=0.2, names=names))
+        layers.append(Markers("closed node", look.RED, xy[terrain.closed_places], "triangle", size=0.7))
+    layers += [
+        Markers(f"nest: {terrain.describe(model.nest)}", look.BLUE, xy[[model.nest]], "square", size=1),
+        Markers(f"food: {terrain.describe(model.food)}", look.GREEN, xy[[model.food]], "star", size=1),
+        Markers("ant", look.BLACK, xy[ants], size=0.35),
+    ]
+    return Scene(layers, (places.width, places.height) if on_map else None)
+
+
+def _positions(terrain: NetworkTerrain) -> np.ndarray:
+    """The network's own coordinates, completed where it has none. The terrain keeps them, so they stay put."""
+    xy = terrain.positions
+    unknown = ~np.isfinite(xy).all(axis=1)
+    if unknown.any():
+        one_way = link_matrix(terrain.places, np.ones(len(terrain.cost)), np.ones(len(terrain.cost), bool))
+        neighbours = (one_way + one_way.T).sign()
+        if unknown.mean() > 0.5:
+            xy[:] = _layout(neighbours)
+        else:  # each settles among its neighbours, a little to one side so that none hides another
+            turn = 2.4 * np.arange(unknown.sum())
+            aside = 0.01 * np.ptp(xy[~unknown], axis=0).max() * np.stack([np.cos(turn), np.sin(turn)], axis=1)
+            xy[unknown], rows = xy[~unknown].mean(axis=0), neighbours[np.flatnonzero(unknown)]
+            for _ in range(50):
+                xy[unknown] = (rows @ xy + xy[unknown]) / (rows.sum(axis=1)[:, None] + 1)
+            xy[unknown] += aside
+    return xy
+
+
+def _layout(neighbours: csr_array) -> np.ndarray:
+    count = neighbours.shape[0]
+    # Classical scaling of the hop counts to some pivots (Brandes and Pich, 2006).
+    hops = csgraph.dijkstra(neighbours, indices=np.linspace(0, count - 1, min(count, 20)).astype(int)).T
+    squares = np.nan_to_num(hops, posinf=hops[np.isfinite(hops)].max() + 1) ** 2
+    centred = squares - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True) + squares.mean()
+    axes, scales, _ = np.linalg.svd(centred, full_matrices=False)
+    xy = axes[:, :2] * np.sqrt(scales[:2] / scales[0])
+    if count > MOST_FOR_SPRINGS:
+        return xy
+    springs = nx.spring_layout(nx.from_scipy_sparse_array(neighbours), pos=dict(enumerate(xy / np.ptp(xy))), seed=0)
+    return np.array([springs[place] for place in range(count)])

@@ -1,0 +1,137 @@
+"""Where ants walk: a map or a network, what each link costs, and what is closed."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from abm.engine.errors import InputError, blame, suggest
+from abm.engine.memory import require_memory
+from abm.engine.params import as_cell
+from abm.engine.places import GridPlaces, NetworkPlaces, Places
+from abm.engine.table import row_starts
+from abm.formats.grid_map import read_map
+from abm.formats.network import Network
+
+EIGHT_MOVES = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)]
+BYTES_PER_CELL = 8 * 60  # for its eight links, while they are built
+
+
+@dataclass
+class Terrain:
+    places: Places
+    cost: np.ndarray  # [link]
+    weight: str  # what the cost measures
+    directed: bool
+    closed_places: np.ndarray
+    no_through: np.ndarray  # [place]: routes may start or end here, but not pass
+    files: list[Path]
+    closed_links: np.ndarray = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.closed_links = np.zeros(len(self.cost), bool)
+
+    def find(self, name: Any) -> int:
+        raise NotImplementedError
+
+    def describe(self, place: int) -> str:
+        raise NotImplementedError
+
+    def find_link(self, source: Any, target: Any) -> list[int]:
+        """A link's number, with that of its way back unless the network is directed."""
+        a, b = self.find(source), self.find(target)
+        links = [self.places.link(a, b)] + ([] if self.directed else [self.places.link(b, a)])
+        if None in links:
+            raise InputError(f"there is no link from {self.describe(a)} to {self.describe(b)}")
+        return [link for link in links if link is not None]
+
+    def open_links(self, nest: int | None = None) -> np.ndarray:
+        source, target = self.places.source, self.places.target
+        barred = self.no_through[source] & (source != nest)
+        return ~(self.closed_links | self.closed_places[source] | self.closed_places[target] | barred)
+
+
+@dataclass
+class MapTerrain(Terrain):
+    """Walls are cells that start closed, so they can be opened too."""
+
+    places: GridPlaces
+    marks: dict[str, tuple[int, int]]
+
+    @classmethod
+    def read(cls, path: Path, weight: str | None) -> "MapTerrain":
+        if (weight := (weight or "distance").lower()) not in ("distance", "hops"):
+            raise InputError(f"a map's moves cost their distance, or hops, not {weight!r}", "weight")
+        is_open, marks = read_map(path)
+        require_memory(BYTES_PER_CELL * is_open.size, f"a map of {is_open.size:,} cells")
+        grid = GridPlaces.joined_by(EIGHT_MOVES, np.ones_like(is_open))
+        step = grid.xy(grid.target) - grid.xy(grid.source)
+        cost = np.hypot(*step.T) if weight == "distance" else np.ones(len(step))
+        return cls(grid, cost, weight, False, ~is_open.ravel(), np.zeros(is_open.size, bool), [path], marks)
+
+    def find(self, name: Any) -> int:
+        return self.places.place(as_cell(name))
+
+    def describe(self, place: int) -> str:
+        return "{},{}".format(*self.places.coordinate(place))
+
+    def open_links(self, nest: int | None = None) -> np.ndarray:
+        """A diagonal move cuts no corner: both cells beside it must be open too."""
+        source, target = self.places.source, self.places.target
+        across = target % self.places.width - source % self.places.width
+        return super().open_links() & ~(self.closed_places[source + across] | self.closed_places[target - across])
+
+
+@dataclass
+class NetworkTerrain(Terrain):
+    places: NetworkPlaces
+    labels: list[str]
+    positions: np.ndarray  # [place, xy], NaN where unknown
+
+    @classmethod
+    def of(cls, network: Network, weight: str | None) -> "NetworkTerrain":
+        if not any(link.source != link.target for link in network.links):
+            raise InputError("the network has no links between different nodes")
+        with blame("weight"):
+            weight, cost = network.weights(weight)
+        ends = network.ends()
+        if not network.directed:
+            ends, cost = np.concatenate([ends, ends[:, ::-1]]), np.tile(cost, 2)
+        # Sorted so, the cheapest of parallel links comes first. Loops lead nowhere.
+        order = np.lexsort((cost, ends[:, 1], ends[:, 0]))
+        ends, cost = ends[order], cost[order]
+        kept = np.diff(ends, axis=0, prepend=-1).any(axis=1) & (ends[:, 0] != ends[:, 1])
+        nodes = list(network.nodes)
+        places = NetworkPlaces(row_starts(np.bincount(ends[kept, 0], minlength=len(nodes))), ends[kept, 1], nodes)
+        return cls(
+            places=places,
+            cost=cost[kept],
+            weight=weight,
+            directed=network.directed,
+            closed_places=np.zeros(len(nodes), bool),
+            no_through=np.array([node in network.zones for node in nodes]),
+            files=network.files,
+            labels=network.labels(),
+            positions=network.positions(),
+        )
+
+    def find(self, name: Any) -> int:
+        """By id, else by label, else by either in another letter case."""
+        text = str(name).strip()
+        ids = [str(node) for node in self.places.nodes]
+        if (exact := next((place for place, node in enumerate(self.places.nodes) if node == name), None)) is not None:
+            return exact
+        for fold in (str.strip, lambda text: text.strip().casefold()):
+            for names in (ids, self.labels):
+                found = [place for place, other in enumerate(names) if fold(other) == fold(text)]
+                if len(found) == 1:
+                    return found[0]
+                if found:
+                    listed = ", ".join(ids[place] for place in found[:8]) + ", ..." * (len(found) > 8)
+                    raise InputError(f"{len(found)} nodes have the label {text!r}. Give one of their ids: {listed}")
+        raise InputError(f"unknown node {text!r}: no node has that id or label. {suggest(text, self.labels)}")
+
+    def describe(self, place: int) -> str:
+        node, label = str(self.places.nodes[place]), self.labels[place]
+        return node if label == node else f"{node} ({label})"

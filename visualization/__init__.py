@@ -1,0 +1,1 @@
+"""Draws scenes and tables. It names no particular model."""

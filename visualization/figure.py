@@ -1,0 +1,43 @@
+"""A model as one Matplotlib figure: its scene beside its learning curve."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from abm.engine import registry
+from abm.engine import scene as look
+from abm.engine.model import Model
+from abm.engine.scene import Chart
+from abm.visualization.scenes import draw_scene
+
+CURVES = (look.ORANGE, look.BLUE, look.GREEN, look.PINK)
+
+
+def draw(model: Model) -> Figure:
+    """The figure belongs to no window: show it in a notebook, or call its `savefig`."""
+    figure = Figure(figsize=(13, 6), layout="constrained")
+    world, curve = figure.subplots(1, 2, width_ratios=(3, 2))
+    name = registry.name_of("model", type(model))
+    figure.suptitle(f"{name} after {model.tick:,} ticks (seed {model.seed})", fontsize=14, parse_math=False)
+    draw_scene(world, model.scene())
+    draw_curves(curve, model.datacollector.get_model_vars_dataframe(), model.chart)
+    return figure
+
+
+def draw_curves(axes: Axes, series: Any, chart: Chart) -> None:
+    """A gap in a curve is a value that did not exist then."""
+    for index, metric in enumerate(chart.metrics):
+        axes.plot(series["tick"], series[metric].astype(float), color=CURVES[index % len(CURVES)], label=metric)
+    if chart.reference:
+        exact = series[chart.reference].astype(float)
+        axes.plot(
+            series["tick"], exact, "--", color=look.BLACK, linewidth=1, label=chart.reference, drawstyle="steps-post"
+        )
+    axes.set_xlabel("tick")
+    axes.set_ylabel(chart.axis, parse_math=False)
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    axes.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.1), ncols=3)
