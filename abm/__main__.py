@@ -2,6 +2,6 @@
 
 import sys
 
-from abm.cli.main import main
+from abm.cli.main import script
 
-sys.exit(main())
+sys.exit(script())

@@ -4,7 +4,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
+from matplotlib.ticker import EngFormatter, NullFormatter
 
 from abm.engine import registry
 from abm.engine import scene as look
@@ -29,12 +29,16 @@ def draw(model: Model) -> Figure:
 def draw_curves(axes: Axes, series: Any, chart: Chart) -> None:
     """A gap in a curve is a value that did not exist then."""
     for index, metric in enumerate(chart.metrics):
-        axes.plot(series["tick"], series[metric].astype(float), color=CURVES[index % len(CURVES)], label=metric)
+        colour, width = CURVES[index % len(CURVES)], 1.5 if index else 3  # the first still shows beneath the others
+        axes.plot(series["tick"], series[metric].astype(float), color=colour, linewidth=width, label=metric)
     if chart.reference:
         exact = series[chart.reference].astype(float)
         axes.plot(
             series["tick"], exact, "--", color=look.BLACK, linewidth=1, label=chart.reference, drawstyle="steps-post"
         )
+    if chart.log_time and len(series) > 2:
+        axes.set_xscale("log", nonpositive="mask")
+        axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set_xlabel("tick")
     axes.set_ylabel(chart.axis, parse_math=False)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))

@@ -1,5 +1,6 @@
 """Picks the subcommand, and turns bad input into a message and exit status 2."""
 
+import gc
 import importlib
 import os
 import sys
@@ -16,8 +17,15 @@ COMMANDS = {
 INTERRUPTED = 130
 
 
-def main(words: list[str] | None = None) -> int:
-    words = sys.argv[1:] if words is None else words
+def script() -> int:
+    # Imports make a million objects that are never garbage. Collecting among them is a fifth of a short run.
+    gc.set_threshold(200_000)
+    status = main(sys.argv[1:])
+    gc.freeze()
+    return status
+
+
+def main(words: list[str]) -> int:
     parser = Parser(
         prog="abm",
         description="Agent-based models of agents that learn and evolve.",

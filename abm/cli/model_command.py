@@ -56,27 +56,24 @@ def build(model_class: type[Model], given: argparse.Namespace) -> Model:
     return model_class(rng=given.seed, ticks_per_step=given.every, **given.options)
 
 
-def run(model: Model, ticks: int | None) -> bool:
-    """Run with a progress bar. On Ctrl-C, stop at the end of a tick and return False."""
+def run(model: Model, ticks: int | None, *, detailed_start: bool = False) -> None:
+    """Run with a progress bar. Ctrl-C stops it at the end of a tick, and sets `model.interrupted`.
+
+    With `detailed_start`, early rows of the time series lie closer together, as a logarithmic axis needs.
+    """
     ticks = model.default_ticks if ticks is None else ticks
-    model.ticks_per_step = model.ticks_per_step or max(math.ceil(ticks / ROWS), 1)
-    interrupted = False
-
-    def stop(*_: Any) -> None:
-        nonlocal interrupted
-        interrupted, model.running = True, False
-
-    before = signal.signal(signal.SIGINT, stop)
+    detailed_start &= model.ticks_per_step is None
+    every = model.ticks_per_step = model.ticks_per_step or max(math.ceil(ticks / ROWS), 1)
+    before = signal.signal(signal.SIGINT, lambda *_: setattr(model, "interrupted", True))
     try:
         with tqdm(total=ticks, unit=" ticks", unit_scale=True, leave=False, disable=None) as bar:
-            while model.running and model.tick < ticks:
-                model.run(min(model.ticks_per_step, ticks - model.tick))
+            while model.running and not model.interrupted and model.tick < ticks:
+                model.run(min(every, ticks - model.tick, 1 + model.tick // 50 if detailed_start else every))
                 bar.update(model.tick - bar.n)
     finally:
         signal.signal(signal.SIGINT, before)
-    if interrupted:
+    if model.interrupted:
         print(f"abm: interrupted at tick {model.tick:,} of {ticks:,}", file=sys.stderr)
-    return not interrupted
 
 
 def _parser(name: str, description: str | None, add_own: Callable[[Parser], None]) -> Parser:

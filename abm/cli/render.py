@@ -21,7 +21,7 @@ def main(words: list[str]) -> None:
     if not out.parent.is_dir():
         raise InputError(f"there is no folder {out.parent}", "out")
     model = model_command.build(model_class, given)
-    finished = model_command.run(model, given.ticks)
+    model_command.run(model, given.ticks, detailed_start=model.chart.log_time)
     picture = io.BytesIO()  # drawn first, so that a failure leaves any old file whole
     draw(model).savefig(picture, format=kind, dpi=150)
     try:
@@ -29,7 +29,7 @@ def main(words: list[str]) -> None:
     except OSError as error:
         raise InputError(f"cannot write {out}: {error.strerror}", "out") from error
     print(f"Drew {out}: {model.tick:,} ticks, seed {model.seed}")
-    if not finished:
+    if model.interrupted:
         raise KeyboardInterrupt
 
 

@@ -21,7 +21,7 @@ def main(words: list[str]) -> None:
             with blame("out"):
                 store.prepare(given.out)
             inputs = store.input_hashes(model)
-        finished = model_command.run(model, given.ticks)
+        model_command.run(model, given.ticks)
     record = record_of(model)
     try:
         print(json.dumps(record) if given.json else _summary(record))
@@ -30,7 +30,7 @@ def main(words: list[str]) -> None:
             store.save_run(given.out, model, inputs)
     if given.out and not given.json:
         print(f"\nSaved in {given.out}")
-    if not finished:
+    if model.interrupted:
         raise KeyboardInterrupt
 
 

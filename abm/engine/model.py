@@ -56,6 +56,9 @@ class Model(mesa.Model):
             self.agent_class = agent_class
         self.call = Caller()
         self.input_files: list[Path] = []
+        self.interrupted = (
+            False  # set it from a signal handler or a thread to stop, even in mid-step, after a whole tick
+        )
         self._step_length: int | None = None
         self._views: list[Agent] | None = None
         self._rows_given = 0
@@ -97,7 +100,7 @@ class Model(mesa.Model):
         end = self.tick + ticks
         long_step = 10 ** math.ceil(math.log10(max(LONG_STEP / len(self.state.place), ticks / 1000, 1)))
         try:
-            while self.running and (left := end - self.tick) > 0:
+            while self.running and not self.interrupted and (left := end - self.tick) > 0:
                 self._step_length = min(self.ticks_per_step or (1 if self._counts_steps() else long_step), left)
                 self.step()
         finally:
@@ -110,7 +113,7 @@ class Model(mesa.Model):
         """The ticks within one step: in the compiled loop, unless the agents have a `step` of their own."""
         if self.agent_class.step is not Agent.step:
             for _ in range(ticks):
-                if not self.running:
+                if self.interrupted:
                     break
                 self.agents.do("step")
                 self.call(_tick_closer(type(self).end_tick), self.state)
@@ -121,7 +124,7 @@ class Model(mesa.Model):
         try:
             for done in range(0, ticks or 1, at_once):
                 self.call(loop, self.state, min(at_once, ticks - done))
-                if not self.running:
+                if self.interrupted:
                     break
         finally:
             self._follow_rows()
@@ -209,7 +212,7 @@ def _tick_loop(step_agent: Callable[[Any, int], None], end_tick: Callable[[Any],
     def run_ticks(state: Any, ticks: int) -> None:
         for _ in range(ticks):
             for row in range(len(state.place)):
-                if state.place[row] != NOWHERE:
+                if state.place[row] > NOWHERE:  # unlike !=, this spares the rule its checks for a negative index
                     step_agent(state, row)
             close_tick(state)
 

@@ -16,7 +16,6 @@ class Params(pydantic.BaseModel):
         allow_inf_nan=False,
         validate_default=True,
         arbitrary_types_allowed=True,
-        use_attribute_docstrings=True,
         defer_build=True,
     )
 

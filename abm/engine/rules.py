@@ -66,7 +66,8 @@ class Caller:
 def _explain(report: str) -> str:
     """Numba's report runs to pages, innermost rule first. Keep the reason and the line."""
     report = re.sub(r"\x1b\[[\d;]*m", "", report)
+    report = re.sub(r"found for signature:\s*>>>", "found for", report)
     lines = [line.strip() for line in report.splitlines()]
-    reason = next(line for line in lines if line and not line.startswith("Failed in nopython mode"))
-    place = re.search(r'File "(.+)", line (\d+)', report)
+    reason = next(line for line in lines if line and not line.startswith(("Failed in nopython", "- Resolution fail")))
+    place = re.search(r'File "(.+)", line ([1-9]\d*)', report)
     return f"cannot compile {f'{place[1]}, line {place[2]}' if place else 'a rule'}: {reason}"

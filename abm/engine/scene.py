@@ -55,3 +55,4 @@ class Chart:
     axis: str
     metrics: tuple[str, ...]
     reference: str | None = None  # the metric that holds the exact answer
+    log_time: bool = False  # for models that do most of their learning early in a run

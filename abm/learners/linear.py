@@ -23,8 +23,7 @@ FLOOR = 1e-100
 class RewardInaction(Learner):
     """Linear reward-inaction (L_R-I): success makes an action likelier, and failure changes nothing."""
 
-    rate: float = Field(0.1, gt=0, le=1)
-    """How far a full reward moves the probabilities."""
+    rate: float = Field(0.1, gt=0, le=1, description="How far a full reward moves the probabilities.")
 
     packable = True
     p = per_action("uniform")
@@ -44,8 +43,7 @@ class RewardInaction(Learner):
 class RewardPenalty(RewardInaction):
     """Linear reward-penalty (L_R-P): failure counts as much as success, so it never settles on one action."""
 
-    penalty_ratio: float = Field(1.0, ge=0, le=1)
-    """The penalty's step, as a share of the rate."""
+    penalty_ratio: float = Field(1.0, ge=0, le=1, description="The penalty's step, as a share of the rate.")
 
     packable = True
 
@@ -63,7 +61,6 @@ class RewardPenalty(RewardInaction):
 class RewardEpsilonPenalty(RewardPenalty):
     """Linear reward-epsilon-penalty (L_R-eP): failure counts a little, so it can leave a choice that has gone bad."""
 
-    penalty_ratio: float = Field(0.01, ge=0, le=1)
-    """The penalty's step, as a share of the rate."""
+    penalty_ratio: float = Field(0.01, ge=0, le=1, description="The penalty's step, as a share of the rate.")
 
     packable = True

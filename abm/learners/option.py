@@ -1,7 +1,7 @@
 """The `learner` parameter of a model: a name, a class or an instance, completed with the world's own defaults."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 from pydantic import Field, field_validator
 
@@ -14,8 +14,7 @@ from abm.learners.base import Learner
 class LearningParams(Params):
     """The parameters of a model whose agents learn."""
 
-    learner: Annotated[Learner, Field(default="lri")]
-    """The learning rule: a name from `abm list`, or file.py:Name for your own."""
+    learner: Any = Field("lri", description="The learning rule: a name from `abm list`, or file.py:Name for your own.")
 
     # Good settings differ a hundredfold between worlds. These replace a learner's own defaults, never a user's values.
     learner_defaults: ClassVar[dict[type[Learner], dict[str, Any]]] = {}

@@ -50,20 +50,24 @@ def epsilon_greedy(values: Row, offered: Offered, epsilon: float, preferences: R
 class QLearning(Learner):
     """Q-learning: learns each action's discounted value; explores epsilon-greedily, or by Boltzmann's rule."""
 
-    rate: float = Field(0.1, gt=0, le=1)
-    """How far one step moves a value."""
-    discount: float = Field(0.9, ge=0, le=1)
-    """The worth of a reward one step later."""
-    initial: float = 0.0
-    """The value that every action starts with, in the world's units of reward."""
-    epsilon: float = Field(0.1, ge=0, le=1)
-    """The chance of a random action. Not used if there is a temperature."""
-    temperature: float = Field(0.0, ge=0)
-    """Above 0, choose by Boltzmann's rule, starting at this temperature, in the world's units of reward."""
-    cooling: float = Field(1.0, gt=0, le=1)
-    """Each tick, the temperature keeps this share of its distance from the final temperature."""
-    final_temperature: float = Field(0.0, ge=0)
-    """Where cooling ends."""
+    rate: float = Field(0.1, gt=0, le=1, description="How far one step moves a value.")
+    discount: float = Field(0.9, ge=0, le=1, description="The worth of a reward one step later.")
+    initial: float = Field(0.0, description="The value that every action starts with, in the world's units of reward.")
+    epsilon: float = Field(
+        0.1, ge=0, le=1, description="The chance of a random action. Not used if there is a temperature."
+    )
+    temperature: float = Field(
+        0.0,
+        ge=0,
+        description="Above 0, choose by Boltzmann's rule, starting at this temperature, in the world's units of reward.",
+    )
+    cooling: float = Field(
+        1.0,
+        gt=0,
+        le=1,
+        description="Each tick, the temperature keeps this share of its distance from the final temperature.",
+    )
+    final_temperature: float = Field(0.0, ge=0, description="Where cooling ends.")
 
     takes = "step"
     packable = True

@@ -1,5 +1,7 @@
 """Shortest paths over the open links of a world."""
 
+from typing import cast
+
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
@@ -13,9 +15,14 @@ def link_matrix(places: Places, cost: np.ndarray, is_open: np.ndarray) -> csr_ar
     return csr_array((cost[is_open], places.target[is_open], start), shape=(len(places), len(places)))
 
 
-def shortest_cost(links: csr_array, source: int, target: int) -> float | None:
-    cost = csgraph.dijkstra(links, indices=source)[target]
-    return float(cost) if np.isfinite(cost) else None
+def shortest_route(places: Places, cost: np.ndarray, is_open: np.ndarray, source: int, target: int) -> list[int]:
+    """The links of a cheapest route, or none if there is no route."""
+    _, before = csgraph.dijkstra(link_matrix(places, cost, is_open), indices=source, return_predecessors=True)
+    links = []
+    while before[target] >= 0:
+        links.append(cast(int, places.link(before[target], target)))
+        target = before[target]
+    return links[::-1]
 
 
 def farthest(links: csr_array, source: int) -> int:

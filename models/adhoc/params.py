@@ -13,22 +13,22 @@ from abm.learners.q_learning import QLearning
 
 
 class AdHocParams(LearningParams):
-    nodes: int = Field(3, ge=1, le=10**9)
-    """How many mobile nodes there are."""
-    width: int = Field(5, ge=1, le=10**9)
-    """The grid's width. A map sets its own."""
-    height: int = Field(5, ge=1, le=10**9)
-    """The grid's height. A map sets its own."""
-    map: Path | None = None
-    """A Moving AI map or a text drawing. Its walls stop nodes, but not radio."""
-    source: Cell | None = None
-    """The source's cell, as x,y. By default the first open cell, at the top left."""
-    sink: Cell | None = None
-    """The sink's cell, as x,y. By default the last open cell, at the bottom right."""
-    reach: int = Field(1, ge=1, le=10**9)
-    """How many cells one radio hop spans, diagonals included."""
-    slip: float = Field(0.0, ge=0, le=1)
-    """The chance that a node makes a random move in place of its chosen action."""
+    nodes: int = Field(3, ge=1, le=10**9, description="How many mobile nodes there are.")
+    width: int = Field(5, ge=1, le=10**9, description="The grid's width. A map sets its own.")
+    height: int = Field(5, ge=1, le=10**9, description="The grid's height. A map sets its own.")
+    map: Path | None = Field(
+        None, description="A Moving AI map or a text drawing. Its walls stop nodes, but not radio."
+    )
+    source: Cell | None = Field(
+        None, description="The source's cell, as x,y. By default the first open cell, at the top left."
+    )
+    sink: Cell | None = Field(
+        None, description="The sink's cell, as x,y. By default the last open cell, at the bottom right."
+    )
+    reach: int = Field(1, ge=1, le=10**9, description="How many cells one radio hop spans, diagonals included.")
+    slip: float = Field(
+        0.0, ge=0, le=1, description="The chance that a node makes a random move in place of its chosen action."
+    )
 
     learner_defaults: ClassVar[dict[type[Learner], dict[str, Any]]] = {
         RewardInaction: {"rate": 0.05},

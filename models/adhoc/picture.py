@@ -11,7 +11,6 @@ from abm.engine.places import NOWHERE
 from abm.engine.scene import Arrows, Cells, Layer, Links, Markers, Scene
 
 NODE_COLOURS = (look.BLUE, look.RED, look.PINK, look.ORANGE, look.SKY)  # more nodes than this look alike
-LIKELY = 0.25  # less likely moves get no arrow
 
 
 def scene(model: Any) -> Scene:
@@ -28,9 +27,9 @@ def scene(model: Any) -> Scene:
     else:
         for node in nodes:
             # Each node has its own track through a cell, so that its arrows do not hide another's.
-            shift = 0.11 * (node - (len(place) - 1) / 2) * np.array([1, -1])
+            shift = 0.6 / len(place) * (node - (len(place) - 1) / 2) * np.array([1, -1])
             layers.append(_policy(model, node, shift))
-            layers.append(Markers(f"node {node + 1}", NODE_COLOURS[node], grid.xy(place[[node]]) + shift, size=1))
+            layers.append(Markers(f"node {node + 1}", NODE_COLOURS[node], grid.xy(place[[node]]) + shift / 3, size=1))
     return Scene(layers, (grid.width, grid.height))
 
 
@@ -47,9 +46,12 @@ def _radio_links(model: Any, stations: np.ndarray, cells: np.ndarray) -> list[La
 
 
 def _policy(model: Any, node: int, shift: np.ndarray) -> Arrows:
+    """An arrow for the likeliest action in each cell, unless that is to stay. The surer, the bolder."""
     grid = model.places
     chances = model.chances(node, 0, len(grid))
-    shown = (chances > LIKELY) & (grid.source != grid.target)
+    likeliest = np.lexsort((-chances, grid.source))[grid.start[:-1][grid.degree > 0]]
+    shown = likeliest[grid.source[likeliest] != grid.target[likeliest]]
     here, there, chances = grid.xy(grid.source[shown]), grid.xy(grid.target[shown]), chances[shown]
-    ends = here + 0.45 * chances[:, None] * (there - here)
-    return Arrows(f"node {node + 1}'s likely moves", NODE_COLOURS[node], here + shift, ends + shift, chances)
+    reach = (0.1 + 0.2 * chances[:, None]) * (there - here)
+    label = f"node {node + 1}'s likeliest move"
+    return Arrows(label, NODE_COLOURS[node], here + shift - reach, here + shift + reach, 0.3 + 0.7 * chances)

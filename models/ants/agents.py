@@ -18,7 +18,7 @@ class Ant(Agent):
             raise InputError(f"an ant cannot stand in {model.terrain.describe(place)}, which is closed")
         link = None if self.place == NOWHERE else model.places.link(self.place, place)
         if link is not None and model.state.way.values[link] > 0:
-            model.call(rules.cross, model.state, self.row, link - int(model.places.start[self.place]))
+            model.call(rules.cross, model.state, self.row, self.place, link - int(model.places.start[self.place]))
         elif place != self.place:
             super().go_to(place)
             model.state.ants["came_from"][self.row] = place

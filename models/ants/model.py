@@ -9,8 +9,6 @@ import numpy as np
 from abm.engine.errors import InputError
 from abm.engine.memory import require_memory
 from abm.engine.model import Model
-from abm.engine.places import NOWHERE
-from abm.engine.rules import rule
 from abm.engine.scene import Chart, Scene
 from abm.engine.streams import new_stream
 from abm.engine.table import Table
@@ -19,7 +17,7 @@ from abm.models.ants import picture, rules, world
 from abm.models.ants.agents import Ant
 from abm.models.ants.changes import check_closable, planned_changes
 from abm.models.ants.params import AntsParams
-from abm.theory.shortest_paths import link_matrix, shortest_cost
+from abm.theory.shortest_paths import shortest_route
 
 
 class Ants(Model):
@@ -43,7 +41,9 @@ class Ants(Model):
         self.params = params.model_copy(
             update={"nest": places.coordinate(nest), "food": places.coordinate(food), "weight": terrain.weight}
         )
-        self.chart = Chart(f"cost of the route ({terrain.weight})", ("policy_cost", "best_cost"), "optimal_cost")
+        self.chart = Chart(
+            f"cost of the route ({terrain.weight})", ("policy_cost", "best_cost"), "optimal_cost", log_time=True
+        )
         way, widest = self.open_links().astype(float), int(places.degree.max())
         self.default_ticks = self._ticks_to_learn(way) + max((change.tick for change in self._changes), default=0)
 
@@ -55,10 +55,10 @@ class Ants(Model):
         state = rules.State(
             clock=np.zeros(1, np.int64),
             stream=new_stream(self.seed),
-            start=places.start,
-            target=places.target,
-            cost=terrain.cost,
+            target=Table(places.target.view(np.uint32), places.start),
+            cost=Table(terrain.cost, places.start),
             way=Table(way, places.start),
+            ways_open=np.bincount(places.source, way, len(places)),
             nest=nest,
             food=food,
             one_way=terrain.directed,
@@ -71,10 +71,12 @@ class Ants(Model):
             feedback=feedback.episodic(bank, terrain.cost.max(), params.forgetting),
             trips=np.zeros(1, np.int64),
             best_cost=np.full(1, math.inf),
+            best_hops=np.zeros(1, np.int64),
+            best_route=np.zeros(len(places), np.uint32),
             onward=np.zeros(widest),
-            route=np.zeros(len(places), np.int64),
+            route=np.zeros(len(places), np.uint32),
         )
-        self.call(_start_trips, state)
+        self.call(rules.start_all_trips, state)
         return state
 
     def _ticks_to_learn(self, way: np.ndarray) -> int:
@@ -85,18 +87,17 @@ class Ants(Model):
     @property
     def policy_cost(self) -> float | None:
         """The cost of following each automaton's likeliest action. None if that never arrives."""
-        links = self.policy_links()
-        return math.fsum(self.terrain.cost[links].tolist()) if len(links) else None
+        return self._cost_of(self.policy_links())
 
     @property
     def best_cost(self) -> float | None:
         """The cheapest route that an ant has walked since anything was last closed."""
-        return cost if (cost := float(self.state.best_cost[0])) < math.inf else None
+        return self._cost_of(self.state.best_route[: self.state.best_hops[0]])
 
     @functools.cached_property
     def optimal_cost(self) -> float | None:
         """The exact answer, for comparison: no ant sees it. None while closures cut off the food."""
-        return shortest_cost(link_matrix(self.places, self.terrain.cost, self.open_links()), self.nest, self.food)
+        return self._cost_of(shortest_route(self.places, self.terrain.cost, self.open_links(), self.nest, self.food))
 
     @property
     def trips(self) -> int:
@@ -143,6 +144,10 @@ class Ants(Model):
     def scene(self) -> Scene:
         return picture.scene(self)
 
+    def _cost_of(self, links: Any) -> float | None:
+        """Summed exactly, so that routes with the same links in another order compare equal."""
+        return math.fsum(self.terrain.cost[links].tolist()) if len(links) else None
+
     def _change(self, closed: bool, place: Any, other: Any = None) -> None:
         if other is not None:
             self.terrain.closed_links[self.terrain.find_link(place, other)] = closed
@@ -152,15 +157,9 @@ class Ants(Model):
                 check_closable(number, (self.nest, self.food))
             self.terrain.closed_places[number] = closed
         self.state.way.values[:] = self.open_links()  # this also clears the marks on dead ends
+        self.state.ways_open[:] = np.bincount(self.places.source, self.state.way.values, len(self.places))
         vars(self).pop("optimal_cost", None)
         if closed:  # an ant's trip so far, and the best route, may use what has just gone
-            self.state.best_cost[0] = math.inf
-            self.call(_start_trips, self.state)
+            self.state.best_cost[0], self.state.best_hops[0] = math.inf, 0
+            self.call(rules.start_all_trips, self.state)
         self.refresh_cells()
-
-
-@rule
-def _start_trips(state: rules.State) -> None:
-    for row in range(len(state.place)):
-        if state.place[row] != NOWHERE:
-            rules.start_trip(state, row)

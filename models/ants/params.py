@@ -14,28 +14,39 @@ from abm.learners.q_learning import QLearning
 
 
 class AntsParams(LearningParams):
-    network: Path | nx.Graph | None = None
-    """A GraphML, GML, CSV edge list, TNTP or SNDlib file. In Python, also any NetworkX graph."""
-    map: Path | None = None
-    """A Moving AI map or a text drawing. With neither this nor a network, the ants get a built-in garden."""
-    nest: Any = None
-    """A node's id or unique label, or x,y on a map. By default a map's N, or else a place far from the food."""
-    food: Any = None
-    """As for the nest. By default a map's F, or else a place far from the nest."""
-    ants: int = Field(32, ge=1, le=10**9)
-    """How many ants walk at once."""
-    weight: str | None = None
-    """What a link costs: one of its attributes, hops, or km from coordinates. By default `weight`, else hops."""
-    directed: bool = False
-    """Read an edge list's links as one-way. Other formats say so themselves."""
-    close: tuple[str, ...] = ()
-    """Close a place, as PLACE@TICK, or a link, as PLACE/PLACE@TICK. May be repeated."""
-    open: tuple[str, ...] = ()
-    """Open a closed place or link, or a wall, written likewise. May be repeated."""
-    scouting: float = Field(0.02, ge=0, le=1)
-    """The chance, at each step, that an ant sets off on a random walk."""
-    forgetting: float = Field(0.01, gt=0, le=1)
-    """How far a worse trip raises a place's standard for the cost still to go."""
+    network: Path | nx.Graph | None = Field(
+        None, description="A GraphML, GML, CSV edge list, TNTP or SNDlib file. In Python, also any NetworkX graph."
+    )
+    map: Path | None = Field(
+        None,
+        description="A Moving AI map or a text drawing. With neither this nor a network, the ants get a built-in garden.",
+    )
+    nest: Any = Field(
+        None,
+        description="A node's id or unique label, or x,y on a map. By default a map's N, or else a place far from the food.",
+    )
+    food: Any = Field(None, description="As for the nest. By default a map's F, or else a place far from the nest.")
+    ants: int = Field(32, ge=1, le=10**9, description="How many ants walk at once.")
+    weight: str | None = Field(
+        None,
+        description="What a link costs: one of its attributes, hops, or km from coordinates. By default `weight`, else hops.",
+    )
+    directed: bool = Field(False, description="Read an edge list's links as one-way. Other formats say so themselves.")
+    close: tuple[str, ...] = Field(
+        (), description="Close a place, as PLACE@TICK, or a link, as PLACE/PLACE@TICK. May be repeated."
+    )
+    open: tuple[str, ...] = Field(
+        (), description="Open a closed place or link, or a wall, written likewise. May be repeated."
+    )
+    scouting: float = Field(
+        0.02,
+        ge=0,
+        le=1,
+        description="The chance, at each step, that an ant sets off on a random walk; on long routes, once a trip.",
+    )
+    forgetting: float = Field(
+        0.01, gt=0, le=1, description="How far a worse trip raises a place's standard for the cost still to go."
+    )
 
     learner_defaults: ClassVar[dict[type[Learner], dict[str, Any]]] = {
         RewardInaction: {"rate": 0.1},

@@ -59,7 +59,7 @@ def _positions(terrain: NetworkTerrain) -> np.ndarray:
             xy[:] = _layout(neighbours)
         else:  # each settles among its neighbours, a little to one side so that none hides another
             turn = 2.4 * np.arange(unknown.sum())
-            aside = 0.01 * np.ptp(xy[~unknown], axis=0).max() * np.stack([np.cos(turn), np.sin(turn)], axis=1)
+            aside = 0.04 * np.ptp(xy[~unknown], axis=0).max() * np.stack([np.cos(turn), np.sin(turn)], axis=1)
             xy[unknown], rows = xy[~unknown].mean(axis=0), neighbours[np.flatnonzero(unknown)]
             for _ in range(50):
                 xy[unknown] = (rows @ xy + xy[unknown]) / (rows.sum(axis=1)[:, None] + 1)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from abm.engine.places import NOWHERE
 from abm.engine.rules import rule
 from abm.engine.streams import Stream, uniform
 from abm.engine.table import Row, Table
@@ -16,6 +17,7 @@ ANT = np.dtype(
     [
         ("came_from", "i8"),  # the place it has just left; at the start of a trip, the nest
         ("trip", "i8"),  # marks the places it visits; counts from 1 to LAST_TRIP, and starts over
+        ("scouting", "f8"),  # its chance, at each step, of setting off on a random walk
         ("wandering", "i8"),  # random steps still to take
         ("patience", "f8"),  # steps before it gives up on this trip
         ("last_hops", "i8"),  # the length of its last route
@@ -27,11 +29,11 @@ LAST_TRIP = 255  # marks are single bytes, as every ant has one for every place
 class State(NamedTuple):
     clock: np.ndarray
     stream: Stream
-    # The ground. Action a in a place takes the link start[place] + a.
-    start: np.ndarray
-    target: np.ndarray  # [link]
-    cost: np.ndarray  # [link]
+    # The ground. A place's actions are its outgoing links.
+    target: Table  # [place, action]
+    cost: Table  # [place, action]
     way: Table  # [place, action]: 1, or 0 if closed or found to be a dead end
+    ways_open: np.ndarray  # [place]: the sum of that row
     nest: int
     food: int
     one_way: bool
@@ -43,64 +45,70 @@ class State(NamedTuple):
     scouting: float
     learner: Learner
     feedback: Any
+    # For the metrics. No ant reads these.
     trips: np.ndarray  # [0]
     best_cost: np.ndarray  # [0]
-    onward: np.ndarray  # scratch, [action]
-    route: np.ndarray  # scratch, of places
+    best_hops: np.ndarray  # [0]
+    best_route: np.ndarray  # the numbers of that many links
+    # Scratch.
+    onward: np.ndarray  # [action]
+    route: np.ndarray  # as long as there are places
 
 
 @rule
 def step_ant(state: State, row: int) -> None:
     ant, here = state.ants[row], state.place[row]
-    offered = Row(state.onward, 0, state.way.size(here))
     ant.patience -= 1
-    if not offer_ways_on(state, here, ant.came_from, offered):
-        mark_dead_end(state, row)
+    if state.ways_open[here] == 0:
+        mark_dead_end(state, row, here)
         start_trip(state, row)
     elif ant.patience < 0:
         start_trip(state, row)
-    elif explores(state, row):
-        cross(state, row, draw(offered, offered, state.stream))
     else:
-        cross(state, row, checked_choice(state.learner, here, offered, state.stream))
+        at_random = explores(state, row, here)
+        action = pick(state, here, state.way.row(here), at_random)
+        # An ant turns back only where it must. Picking again gives the odds of masking first, and is seldom needed.
+        if state.target[here, action] == ant.came_from and state.ways_open[here] > 1:
+            action = pick(state, here, without(state.way.row(here), action, state.onward), at_random)
+        cross(state, row, here, action)
 
 
 @rule
-def offer_ways_on(state: State, here: int, came_from: int, offered: Row) -> bool:
-    """Offer the open links, but the way back only if there is no other. Is there any?"""
-    ways, first, count = state.way.row(here), state.start[here], 0.0
-    for j in range(len(ways)):
-        offered[j] = ways[j] * (state.target[np.uint64(first + j)] != came_from)
-        count += offered[j]
-    if count == 0:
-        for j in range(len(ways)):
-            offered[j] = ways[j]
-            count += ways[j]
-    return count > 0
-
-
-@rule
-def explores(state: State, row: int) -> bool:
+def explores(state: State, row: int, here: int) -> bool:
     """An ant moves at random while it scouts, and wherever the automata have led it in a circle."""
     ant = state.ants[row]
-    if ant.wandering == 0 and uniform(state.stream) < state.scouting:
+    if ant.wandering == 0 and uniform(state.stream) < ant.scouting:
         # A walk of at least k steps has chance 1/k: most test the next link, and a few reach another valley.
         ant.wandering = int(min(1 / (1 - uniform(state.stream)), len(state.route)))
     if ant.wandering > 0:
         ant.wandering -= 1
         return True
-    return state.visited[row, state.place[row]] == ant.trip
+    return state.visited[row, here] == ant.trip
 
 
 @rule
-def cross(state: State, row: int, action: int) -> None:
-    ant, here = state.ants[row], state.place[row]
-    link = state.start[here] + action
-    there = state.target[link]
+def pick(state: State, here: int, offered: Row, at_random: bool) -> int:
+    if at_random:
+        return draw(offered, offered, state.stream)
+    return checked_choice(state.learner, here, offered, state.stream)
+
+
+@rule
+def without(ways: Row, action: int, scratch: np.ndarray) -> Row:
+    others = Row(scratch, 0, len(ways))
+    for j in range(len(ways)):
+        others[j] = ways[j]
+    others[action] = 0.0
+    return others
+
+
+@rule
+def cross(state: State, row: int, here: int, action: int) -> None:
+    ant, there, cost = state.ants[row], np.int64(state.target[here, action]), state.cost[here, action]
     state.visited[row, here], state.exit[row, here] = ant.trip, action
     ant.came_from, state.place[row] = here, there
     next_slot = TERMINAL if there == state.food else there
-    state.feedback.moved(state.learner, here, action, state.cost[link], next_slot, state.way.row(there), state.stream)
+    state.feedback.moved(state.learner, here, action, cost, next_slot, state.way.row(there), state.stream)
     if there == state.food:
         finish_trip(state, row)
         start_trip(state, row)
@@ -109,22 +117,24 @@ def cross(state: State, row: int, action: int) -> None:
 @rule
 def finish_trip(state: State, row: int) -> None:
     """Following the last exit from each place erases the trip's loops. Each of those places learns its cost to go."""
-    ant, here, hops = state.ants[row], state.nest, 0
+    ant, exits, here, hops = state.ants[row], state.exit[row], np.uint32(state.nest), 0
     state.trips[0] += 1
     while here != state.food:
         if state.visited[row, here] != ant.trip or hops == len(state.route):
             return  # someone carried the ant part of the way, so it knows no route
         state.route[hops] = here
-        here = state.target[state.start[here] + state.exit[row, here]]
+        here = state.target[here, exits[here]]
         hops += 1
     cost_to_go = 0.0
     for index in range(hops - 1, -1, -1):
         here = state.route[index]
-        action = int(state.exit[row, here])
-        cost_to_go += state.cost[state.start[here] + action]
-        state.feedback.finished(state.learner, here, action, cost_to_go, state.stream)
-    state.best_cost[0] = min(state.best_cost[0], cost_to_go)
+        cost_to_go += state.cost[here, exits[here]]
+        state.feedback.finished(state.learner, np.int64(here), np.int64(exits[here]), cost_to_go, state.stream)
     ant.last_hops = hops
+    if cost_to_go < state.best_cost[0]:
+        state.best_cost[0], state.best_hops[0] = cost_to_go, hops
+        for index in range(hops):
+            state.best_route[index] = state.target.start[state.route[index]] + exits[state.route[index]]
 
 
 @rule
@@ -133,18 +143,28 @@ def start_trip(state: State, row: int) -> None:
     state.place[row], ant.came_from, ant.wandering = state.nest, state.nest, 0
     ant.trip = ant.trip % LAST_TRIP + 1
     if ant.trip == 1:
-        for place in range(len(state.route)):
-            state.visited[row, place] = 0
+        state.visited[row, :] = 0
+    # With many random walks in every trip, no trip would show what the automata's own route costs.
+    ant.scouting = min(state.scouting, 1 / (ant.last_hops + 1))
     # One-way links can lead into a loop with no way out. Patience is mostly short, but now and then as long as needed.
     ant.patience = 10 * (ant.last_hops + 1) / (1 - uniform(state.stream)) if state.one_way else math.inf
 
 
 @rule
-def mark_dead_end(state: State, row: int) -> None:
+def start_all_trips(state: State) -> None:
+    for row in range(len(state.place)):
+        if state.place[row] != NOWHERE:
+            start_trip(state, row)
+
+
+@rule
+def mark_dead_end(state: State, row: int, here: int) -> None:
     """Bar the link that brought the ant here, for all ants. The marks spread back to the last fork."""
     came_from = state.ants[row].came_from
-    if came_from != state.place[row]:
-        state.way[came_from, int(state.exit[row, came_from])] = 0.0
+    if came_from != here:
+        action = state.exit[row, came_from]
+        state.ways_open[came_from] -= state.way[came_from, action]  # another ant may have marked it already
+        state.way[came_from, action] = 0.0
 
 
 @rule
@@ -159,14 +179,14 @@ def follow_policy(state: State) -> int:
     for hops in range(len(state.route)):
         if here == state.food:
             return hops
+        if state.ways_open[here] == 0:
+            break
         chances, likeliest = state.learner.probabilities(here, state.way.row(here)), 0
         for j in range(len(chances)):
             if chances[j] > chances[likeliest]:
                 likeliest = j
-        if len(chances) == 0 or not chances[likeliest] > 0:
-            break
-        state.route[hops] = state.start[here] + likeliest
-        here = state.target[state.route[hops]]
-        if hops > 0 and state.route[hops] == state.route[hops // 2]:  # a circle, found as Floyd's tortoise finds it
+        state.route[hops] = state.target.start[here] + likeliest
+        here = np.int64(state.target[here, likeliest])
+        if hops > 0 and state.route[hops] == state.route[hops // 2]:  # a circle, found by Floyd's method
             break
     return 0
