@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from mesa.discrete_space import Cell, CellAgent
 
+from abm.engine.errors import InputError
 from abm.engine.places import NOWHERE
 
 
@@ -36,6 +37,8 @@ class Agent(CellAgent):
     def cell(self, cell: Cell | None) -> None:
         if cell is None:
             self.model.state.place[self.row] = NOWHERE
+        elif self not in self.model.agents:
+            raise InputError(f"agent {self.unique_id} has been removed, and cannot be put in a cell")
         else:
             self.go_to(self.model.places.place(cell.coordinate))
         self.follow_row()

@@ -65,7 +65,7 @@ class Model(mesa.Model):
         self._grid: DiscreteSpace | None = None
 
         self.state = self.build()
-        if agent_class is not None:
+        if self.agent_class.__init__ is not Agent.__init__:
             self._make_agents()  # a user's __init__ may draw numbers or move the agent, so it cannot wait
         self.advance(0)  # finds or compiles the code now, so that any fault in it shows here
         self.datacollector = mesa.DataCollector({name: name for name in ("tick", *self.metric_names)})
@@ -115,7 +115,7 @@ class Model(mesa.Model):
             for _ in range(ticks):
                 if self.interrupted:
                     break
-                self.agents.do("step")
+                self.agents_by_type[self.agent_class].do("step")
                 self.call(_tick_closer(type(self).end_tick), self.state)
                 self._follow_rows()
             return

@@ -114,7 +114,8 @@ class _Attributes(AttributeTemplate):
     key = StructType
 
     def generic_resolve(self, struct: StructType, name: str) -> types.Type | None:
-        if not (method := struct.method(name)):
+        method: Any = struct.method(name)
+        if method is None:
             return struct.fields.get(name)
 
         class Call(AbstractTemplate):

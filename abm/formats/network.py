@@ -94,7 +94,8 @@ class Network:
             nodes = list(self.nodes)
             raise InputError(
                 f"km needs a longitude and a latitude, which are missing or out of range for {len(lost)} of the nodes: "
-                f"{', '.join(str(nodes[index]) for index in lost[:5])}{', ...' * (len(lost) > 5)}. Add them, or use hops."
+                f"{', '.join(str(nodes[index]) for index in lost[:5])}{', ...' * (len(lost) > 5)}. "
+                "Add them, or use hops."
             )
         (lon_a, lat_a), (lon_b, lat_b) = np.radians(degrees[ends]).transpose(1, 2, 0)
         haversine = np.sin((lat_b - lat_a) / 2) ** 2 + np.cos(lat_a) * np.cos(lat_b) * np.sin((lon_b - lon_a) / 2) ** 2

@@ -1,5 +1,7 @@
 from .automata import Automata as Automata
 from .base import Learner as Learner
+from .base import Row as Row
+from .base import Stream as Stream
 from .base import per_action as per_action
 from .base import per_bank as per_bank
 from .base import per_slot as per_slot
@@ -7,6 +9,7 @@ from .linear import RewardEpsilonPenalty as RewardEpsilonPenalty
 from .linear import RewardInaction as RewardInaction
 from .linear import RewardPenalty as RewardPenalty
 from .outcome import TERMINAL as TERMINAL
+from .outcome import Offered as Offered
 from .outcome import Outcome as Outcome
 from .q_learning import QLearning as QLearning
 from .random_choice import RandomChoice as RandomChoice

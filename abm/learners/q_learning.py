@@ -59,7 +59,7 @@ class QLearning(Learner):
     temperature: float = Field(
         0.0,
         ge=0,
-        description="Above 0, choose by Boltzmann's rule, starting at this temperature, in the world's units of reward.",
+        description="Above 0, choose by Boltzmann's rule, from this temperature on, in the units of reward.",
     )
     cooling: float = Field(
         1.0,

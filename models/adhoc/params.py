@@ -7,7 +7,7 @@ from pydantic import Field
 
 from abm.engine.params import Cell
 from abm.learners.base import Learner
-from abm.learners.linear import RewardInaction
+from abm.learners.linear import RewardEpsilonPenalty
 from abm.learners.option import LearningParams
 from abm.learners.q_learning import QLearning
 
@@ -31,6 +31,7 @@ class AdHocParams(LearningParams):
     )
 
     learner_defaults: ClassVar[dict[type[Learner], dict[str, Any]]] = {
-        RewardInaction: {"rate": 0.05},
+        # Roaming nodes are linked in one tick of 2,500. A penalty not far below that drowns the reward.
+        RewardEpsilonPenalty: {"penalty_ratio": 0.0001},
         QLearning: {"epsilon": 0.01},
     }

@@ -25,7 +25,7 @@ def scene(model: Any) -> Scene:
     if len(place) > len(NODE_COLOURS):
         layers.append(Markers("node", look.BLUE, grid.xy(place[nodes]), size=0.4))
     else:
-        for node in nodes:
+        for node in nodes.tolist():
             # Each node has its own track through a cell, so that its arrows do not hide another's.
             shift = 0.6 / len(place) * (node - (len(place) - 1) / 2) * np.array([1, -1])
             layers.append(_policy(model, node, shift))

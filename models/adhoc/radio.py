@@ -76,7 +76,7 @@ def _flood(radio: Radio, place: np.ndarray) -> bool:
 
 @rule
 def _broadcast(radio: Radio, place: np.ndarray, sender: int, heard: int) -> int:
-    """Add the nodes in reach to those that have heard. Look at the nodes or at the nearby cells, whichever are fewer."""
+    """Add the nodes in reach to those that have heard, going through the nodes or the nearby cells: the fewer."""
     reach = radio.reach
     if len(place) <= (2 * reach + 1) ** 2:
         for cell in place:

@@ -158,7 +158,7 @@ class Ants(Model):
             self.terrain.closed_places[number] = closed
         self.state.way.values[:] = self.open_links()  # this also clears the marks on dead ends
         self.state.ways_open[:] = np.bincount(self.places.source, self.state.way.values, len(self.places))
-        vars(self).pop("optimal_cost", None)
+        self.__dict__.pop("optimal_cost", None)
         if closed:  # an ant's trip so far, and the best route, may use what has just gone
             self.state.best_cost[0], self.state.best_hops[0] = math.inf, 0
             self.call(rules.start_all_trips, self.state)

@@ -8,7 +8,6 @@ from pydantic import Field, field_validator
 
 from abm.engine.errors import InputError
 from abm.learners.base import Learner
-from abm.learners.linear import RewardInaction
 from abm.learners.option import LearningParams
 from abm.learners.q_learning import QLearning
 
@@ -19,17 +18,17 @@ class AntsParams(LearningParams):
     )
     map: Path | None = Field(
         None,
-        description="A Moving AI map or a text drawing. With neither this nor a network, the ants get a built-in garden.",
+        description="A Moving AI map or a text drawing. Without this or a network, ants get a built-in garden.",
     )
     nest: Any = Field(
         None,
-        description="A node's id or unique label, or x,y on a map. By default a map's N, or else a place far from the food.",
+        description="A node's id or unique label, or x,y on a map. By default a map's N, else far from the food.",
     )
     food: Any = Field(None, description="As for the nest. By default a map's F, or else a place far from the nest.")
     ants: int = Field(32, ge=1, le=10**9, description="How many ants walk at once.")
     weight: str | None = Field(
         None,
-        description="What a link costs: one of its attributes, hops, or km from coordinates. By default `weight`, else hops.",
+        description="What a link costs: an attribute, hops, or km from coordinates. By default weight, else hops.",
     )
     directed: bool = Field(False, description="Read an edge list's links as one-way. Other formats say so themselves.")
     close: tuple[str, ...] = Field(
@@ -49,7 +48,6 @@ class AntsParams(LearningParams):
     )
 
     learner_defaults: ClassVar[dict[type[Learner], dict[str, Any]]] = {
-        RewardInaction: {"rate": 0.1},
         # Links have fixed costs, and scouts do the exploring.
         QLearning: {"rate": 1.0, "discount": 1.0, "epsilon": 0.0},
     }

@@ -23,6 +23,7 @@ ANT = np.dtype(
         ("last_hops", "i8"),  # the length of its last route
     ]
 )
+number: Any = np.int64  # tables hold places and actions in few bytes; learners get them as ordinary integers
 LAST_TRIP = 255  # marks are single bytes, as every ant has one for every place
 
 
@@ -104,7 +105,7 @@ def without(ways: Row, action: int, scratch: np.ndarray) -> Row:
 
 @rule
 def cross(state: State, row: int, here: int, action: int) -> None:
-    ant, there, cost = state.ants[row], np.int64(state.target[here, action]), state.cost[here, action]
+    ant, there, cost = state.ants[row], number(state.target[here, action]), state.cost[here, action]
     state.visited[row, here], state.exit[row, here] = ant.trip, action
     ant.came_from, state.place[row] = here, there
     next_slot = TERMINAL if there == state.food else there
@@ -117,7 +118,7 @@ def cross(state: State, row: int, here: int, action: int) -> None:
 @rule
 def finish_trip(state: State, row: int) -> None:
     """Following the last exit from each place erases the trip's loops. Each of those places learns its cost to go."""
-    ant, exits, here, hops = state.ants[row], state.exit[row], np.uint32(state.nest), 0
+    ant, exits, here, hops = state.ants[row], state.exit[row], state.nest, 0
     state.trips[0] += 1
     while here != state.food:
         if state.visited[row, here] != ant.trip or hops == len(state.route):
@@ -129,7 +130,7 @@ def finish_trip(state: State, row: int) -> None:
     for index in range(hops - 1, -1, -1):
         here = state.route[index]
         cost_to_go += state.cost[here, exits[here]]
-        state.feedback.finished(state.learner, np.int64(here), np.int64(exits[here]), cost_to_go, state.stream)
+        state.feedback.finished(state.learner, number(here), number(exits[here]), cost_to_go, state.stream)
     ant.last_hops = hops
     if cost_to_go < state.best_cost[0]:
         state.best_cost[0], state.best_hops[0] = cost_to_go, hops
@@ -186,7 +187,7 @@ def follow_policy(state: State) -> int:
             if chances[j] > chances[likeliest]:
                 likeliest = j
         state.route[hops] = state.target.start[here] + likeliest
-        here = np.int64(state.target[here, likeliest])
+        here = number(state.target[here, likeliest])
         if hops > 0 and state.route[hops] == state.route[hops // 2]:  # a circle, found by Floyd's method
             break
     return 0

@@ -1,0 +1,37 @@
+# For working on the project. To use it, pip is enough: see README.md.
+
+BIN := .venv/bin
+READY := .venv/.ready
+CANDIDATES := python3 python3.12 python3.13 python3.14 python $(wildcard $(or $(PYENV_ROOT),$(HOME)/.pyenv)/versions/3.*/bin/python)
+PYTHON ?= $(shell for python in $(CANDIDATES); do \
+	$$python -c 'import sys, ensurepip; sys.exit(sys.version_info < (3, 12))' 2>/dev/null && echo $$python && break; done)
+
+.PHONY: demo test lint bench
+
+demo: $(READY)
+	$(BIN)/abm render ants --seed 1 --out demo.png --force
+
+# Compiled rules check no bounds, so the models' tests run with Numba's checks switched on.
+test: lint
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 tests/models
+	$(BIN)/pytest -n 2 --ignore tests/models
+
+# Only in the wheel do models/ and visualization/ lie inside abm/, where mypy and import-linter can find them.
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/wheel
+	$(BIN)/python -m build --quiet --no-isolation --outdir build/wheel
+	cd build/wheel && ../../$(BIN)/python -m zipfile -e *.whl . \
+		&& ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p abm \
+		&& ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+
+bench: $(READY)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	$(BIN)/python benchmarks/speed.py
+
+$(READY): pyproject.toml constraints.txt
+	@test -n "$(PYTHON)" || { echo "Python 3.12 or newer is needed. Install it, or say: make PYTHON=/path/to/python"; exit 1; }
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,162 @@
+import contextlib
+
+import networkx as nx
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from abm import InputError
+from abm.formats.read_network import read_network
+from abm.models.ants.terrain import NetworkTerrain
+
+LINKS = [("1", "2", 1.5), ("2", "5", 2.0), ("1", "5", 4.25)]
+CSV = "source,target,weight\n1,2,1.5\n2,5,2\n1,5,4.25\n"
+GML = """graph [
+  node [ id 1 label "Zürich" ] node [ id 2 label "B" ] node [ id 5 label "B" ]
+  edge [ source 1 target 2 weight 1.5 ] edge [ source 2 target 5 weight 2 ] edge [ source 1 target 5 weight 4.25 ]
+]"""
+GRAPHML = """<?xml version="1.0" encoding="UTF-8"?>
+<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
+<key id="w" for="edge" attr.name="weight" attr.type="double"><default>2</default></key>
+<graph edgedefault="undirected"><node id="1"/><node id="2"/><node id="5"/>
+<edge source="1" target="2"><data key="w">1.5</data></edge><edge source="2" target="5"/>
+<edge source="1" target="5"><data key="w">4.25</data></edge></graph></graphml>"""
+TNTP = """<NUMBER OF NODES> 5
+<FIRST THRU NODE> 2
+<NUMBER OF LINKS> 3
+<END OF METADATA>
+~ from to capacity length time b power speed toll type ;
+1 2 10 9 1.5 0.15 4 0 0 1 ;
+2 5 10 9 2 0.15 4 0 0 1 ;
+1 5 10 9 4.25 0.15 4 0 0 1;"""
+SNDLIB = """?SNDlib native format; type: network; version: 1.0
+NODES (
+  1 ( 0 0 )
+  2 ( 0 1 )
+  5
+)
+LINKS (
+  L1 ( 1 2 ) 0 0 1.5 0 ( 40 3290 )
+  L2 ( 2 5 ) 0 0 2 0 ( )
+  L3 ( 1 5 ) 0 0 4.25 0 ( 40 3290 80 5000 )
+)"""
+SAMPLES = {"a.csv": CSV, "a.gml": GML, "a.graphml": GRAPHML, "a_net.tntp": TNTP, "a.txt": SNDLIB}
+
+
+def links_in(path):
+    network = read_network(path)
+    _, weights = network.weights("routing_cost" if "LINKS (" in path.read_text("utf-8") else None)
+    return sorted(
+        (str(link.source), str(link.target), weight) for link, weight in zip(network.links, weights, strict=True)
+    )
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text,
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: "\n" + text.replace("\n", "  \n\n"),
+    ],
+    ids=["clean", "windows", "spaced"],
+)
+def test_every_format_gives_the_same_links(write, name, saved):
+    assert links_in(write(name.upper(), saved(SAMPLES[name]))) == sorted(LINKS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Source;Target;Weight\n1;2;1,5\n2;5;2\n1;5;4,25\n",
+        "sep=;\nSource;Target;Weight\n1;2;1.5\n;;\n2;5;2\n1;5;4.25\n",
+        "from\tto\tWEIGHT\n1\t2\t1,5\n2\t5\t2\n1\t5\t4,25",
+        "Roads from here to there,,\n,,\n" + CSV,
+        'weight,note,to,from\n1.5,"a, b",2,1\n2,,5,2\n4.25,"two\nlines",5,1',
+        '"source","target","weight"\n"1","2","1,5"\n"2","5","2"\n"1","5","4,25"',
+        ",source,target,weight\n0,1,2,1.5\n1,2,5,2\n2,1,5,4.25\n",
+        "source , target , weight\n1 , 2 , 1.5,\n2, 5, 2\n1,5,4.25",
+        "town a,town b,weight\n1,2,1.5\n2,5,2\n1,5,4.25\n",
+        "# a comment\n1 2  1.5\n2 5 2\n1 5 4.25\n",
+        "1,2,1.5\n2,5,2\n1,5,4.25\n",
+        "Roads\n1;2;1,5\n2;5;2\n1;5;4,25\n",
+    ],
+)
+def test_edge_lists_as_people_save_them(write, text):
+    assert links_in(write("a.csv", text)) == sorted(LINKS)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a,b\nb,c\n", "line 1: cannot tell"),
+        (CSV + "1,7,2,9\n", "line 5: 4 values"),
+        (CSV + "7\n", "line 5: a link needs a node at each end"),
+        (CSV + "1,7,\n", "line 5: .* missing its weight"),
+        (CSV + "1,7,-2\n", "line 5: .* negative weight"),
+        (CSV + "1,7,nan\n", "line 5: .* not a finite number"),
+        ('source,target,weight\n1,2,"1,250"\n', "'1,250', which is not a finite number"),
+        ("source;target;weight\n1;2;1.250\n2;3;2,5\n", "'2,5', which is not a finite number"),
+        ("source,target,weight,weight\n1,2,3,4\n", "same name"),
+        ("source,target\nZürich,Bern".encode("latin-1"), "not UTF-8"),
+        ("\n\n", "is empty"),
+    ],
+)
+def test_faulty_or_ambiguous_edge_lists_name_the_cause(write, text, cause):
+    with pytest.raises(InputError, match=cause):
+        links_in(write("a.csv", text))
+
+
+def test_edge_lists_run_both_ways_unless_told(write):
+    assert not read_network(write("a.csv", CSV)).directed
+    assert read_network(write("a.csv", CSV), directed=True).directed
+    mixed = read_network(write("a.csv", "Source,Target,Type\na,b,Directed\nb,c,Undirected"))
+    assert mixed.directed
+    assert sorted(link[:2] for link in mixed.links) == [("a", "b"), ("b", "c"), ("c", "b")]
+
+
+@pytest.mark.parametrize("name", ["a.gml", "a.graphml", "a_net.tntp", "a.txt"])
+def test_a_file_cut_anywhere_is_refused(write, name):
+    for length in range(20, len(SAMPLES[name]) - 2):
+        with pytest.raises(InputError, match="truncated"):
+            read_network(write(name, SAMPLES[name][:length]))
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
+@given(start=st.integers(0, 450), length=st.integers(0, 12), patch=st.text(' \n,;"()[]<>/-.0159eaé#', max_size=4))
+def test_a_damaged_file_loads_or_is_refused_but_never_crashes(write, name, start, length, patch):
+    text = SAMPLES[name]
+    start %= len(text)
+    with contextlib.suppress(InputError):
+        terrain = NetworkTerrain.of(read_network(write(name, text[:start] + patch + text[start + length :])), None)
+        assert terrain.places.target.max() < len(terrain.places)
+        assert (terrain.cost >= 0).all()
+
+
+def test_kilometres_are_great_circles(write):
+    graph = nx.Graph([("pole", "equator")])
+    graph.add_node("pole", Latitude=90, Longitude=12)
+    graph.add_node("equator", lat=0, lon=-70)
+    nx.write_graphml(graph, path := write("a.graphml", ""))
+    assert read_network(path).weights("km")[1] == pytest.approx([10_007.5], abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "nodes", "links", "pairs"),
+    [
+        ("networks/Abilene.gml", 11, 14, 14),
+        ("networks/Abilene.graphml", 11, 14, 14),
+        ("networks/Geant2012.graphml", 40, 61, 61),
+        ("networks/Cogentco.graphml", 197, 245, 243),
+        ("networks/Eunetworks.gml", 15, 19, 16),
+        ("networks/germany50.txt", 50, 88, 88),
+        ("tntp/Braess_net.tntp", 4, 5, 5),
+        ("tntp/SiouxFalls_net.tntp", 24, 76, 76),
+        ("tntp/Anaheim_net.tntp", 416, 914, 914),
+    ],
+)
+def test_real_networks_have_their_published_sizes(data, name, nodes, links, pairs):
+    network = read_network(data / name)
+    assert (len(network.nodes), len(network.links)) == (nodes, links)
+    assert len(NetworkTerrain.of(network, None).cost) == pairs * (1 if network.directed else 2)

@@ -1,0 +1,63 @@
+import runpy
+
+import numpy as np
+import pytest
+
+import abm
+from abm.learners import Automata, Learner, RewardInaction, per_action, per_slot
+
+
+@pytest.mark.parametrize(
+    ("mistake", "named"),
+    [
+        (lambda automata: automata.choose(2), "slot"),
+        (lambda automata: automata.choose(-1), "slot"),
+        (lambda automata: automata.choose(0, [1, 1, 1]), "offered"),
+        (lambda automata: automata.choose(0, [0, 0]), "offered"),
+        (lambda automata: automata.choose(0, [1, np.nan]), "offered"),
+        (lambda automata: automata.learn(0, 2, 1), "action"),
+        (lambda automata: automata.learn(0, 0, 1.5), "reward_range"),
+        (lambda automata: automata.learn(0, 0, np.nan), "reward"),
+        (lambda automata: automata.learn(0, 0, 1, next_slot=5), "next_slot"),
+        (lambda _: Automata("lri", [2, 0]), "actions"),
+        (lambda _: Automata("lri", 10**15), "memory"),
+        (lambda _: Automata("lry", 2), "Did you mean"),
+        (lambda _: RewardInaction(rate=2), "rate"),
+        (lambda _: RewardInaction(rat=0.1), "Did you mean 'rate'"),
+    ],
+)
+def test_mistakes_are_named(mistake, named):
+    with pytest.raises(abm.InputError, match=named):
+        mistake(Automata("lri", [2, 3]))
+
+
+def test_a_users_mistake_cannot_reach_other_memory():
+    class Careless(Learner):
+        p, visits = per_action(1.0), per_slot()
+
+        @abm.rule
+        def choose(self, slot, offered, stream):
+            return 7
+
+        @abm.rule
+        def learn(self, slot, action, outcome, stream):
+            self.visits[slot + 100] += 1
+
+    with pytest.raises(IndexError, match="not offered"):
+        Automata(Careless(), 2).choose()
+    with pytest.raises(IndexError):
+        Automata(Careless(), 2).learn(0, 0, 1)
+
+
+def test_a_forgotten_decorator_is_pointed_out():
+    with pytest.raises(abm.InputError, match=r"@abm.rule above Plain.learn"):
+
+        class Plain(Learner):
+            def learn(self, slot, action, outcome, stream):
+                pass
+
+
+def test_commuters_in_a_plain_mesa_model_fill_both_roads(root):
+    model = runpy.run_path(str(root / "examples" / "commuters.py"))["Roads"](rng=2)
+    model.run_for(500)
+    assert model.cars == [60, 40]

@@ -1,0 +1,177 @@
+"""What every registered model must do, as a Mesa model and as a seeded simulation."""
+
+import copy
+import gc
+import pickle
+import weakref
+
+import mesa
+import pytest
+from mesa.discrete_space import Cell
+
+from abm import InputError, rule
+from abm.engine.registry import registered
+
+MODELS = {name: entry.load() for name, entry in registered("model").items()}
+pytestmark = pytest.mark.parametrize("model_class", MODELS.values(), ids=MODELS)
+
+
+def after(ticks, model):
+    model.run(ticks=ticks)
+    return model
+
+
+def cells_agree_with_agents(model):
+    listed = [(agent.unique_id, cell) for cell in model.grid.all_cells for agent in cell.agents]
+    return sorted(listed, key=lambda pair: pair[0]) == [(agent.unique_id, agent.cell) for agent in model.agents]
+
+
+@pytest.mark.parametrize("learner", registered("learner"))
+def test_one_seed_gives_one_run_however_it_is_cut(model_class, learner, snapshot):
+    whole = after(3000, model_class(learner=learner, rng=1))
+    for ticks_per_step in (1, 7, 5000):
+        cut = after(1766, after(1234, model_class(learner=learner, rng=1, ticks_per_step=ticks_per_step)))
+        assert snapshot(cut.state) == snapshot(whole.state)
+        assert cut.metrics() == whole.metrics()
+    assert snapshot(after(3000, model_class(learner=learner, rng=2)).state) != snapshot(whole.state)
+
+
+def test_an_unseeded_run_can_be_repeated_from_its_seed(model_class, snapshot):
+    model = after(100, model_class())
+    assert snapshot(after(100, model_class(rng=model.seed)).state) == snapshot(model.state)
+    assert model_class().seed != model.seed
+
+
+def test_a_subclass_that_calls_super_gives_the_same_run(model_class, snapshot):
+    class Counting(model_class.agent_class):
+        def __init__(self, model):
+            super().__init__(model)
+            self.steps, self.born_in = 0, self.cell
+
+        def step(self):
+            self.steps += 1
+            super().step()
+
+    model = after(2500, model_class(rng=1, agent_class=Counting))
+    assert snapshot(model.state) == snapshot(after(2500, model_class(rng=1)).state)
+    assert set(model.agents.get("steps")) == {2500}
+    assert cells_agree_with_agents(model)
+
+
+@rule
+def stand_still(state, row):
+    pass
+
+
+@pytest.mark.parametrize("override", [{"step": lambda self: None}, {"rule": stand_still}], ids=["step", "rule"])
+def test_a_subclass_that_does_something_else_is_obeyed(model_class, override):
+    model = model_class(rng=1, agent_class=type("Idle", (model_class.agent_class,), override))
+    before = model.agents.get("cell")
+    assert after(50, model).agents.get("cell") == before
+    assert model.tick == 50
+
+
+def test_a_users_learner_runs_and_its_edits_count(model_class, root, write, snapshot):
+    text = (root / "examples" / "urn.py").read_text()
+
+    def weights(source):
+        model = after(30_000, model_class(learner=f"{write('own.py', source)}:Urn", rng=1))
+        return model.state.learner.weight.values
+
+    assert weights(text).max() > 1
+    assert weights(text.replace("+= self.bonus", "+= 0 * self.bonus")).max() == 1
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda model: pickle.loads(pickle.dumps(model))])
+@pytest.mark.parametrize("with_cells", [False, True])
+def test_a_copy_made_in_mid_run_continues_identically(model_class, clone, with_cells, snapshot):
+    model = after(1500, model_class(rng=1))
+    if with_cells:
+        assert cells_agree_with_agents(model)
+    twin = clone(model)
+    assert snapshot(after(2000, twin).state) != snapshot(model.state)
+    assert snapshot(after(2000, model).state) == snapshot(twin.state)
+    assert twin.datacollector.get_model_vars_dataframe().equals(model.datacollector.get_model_vars_dataframe())
+    assert cells_agree_with_agents(twin)
+
+
+def test_a_pickle_continues_in_another_process(model_class, write, python):
+    model = after(1500, model_class(rng=1))
+    write("model.pickle", pickle.dumps(model))
+    script = "import pickle; m = pickle.load(open('model.pickle', 'rb')); m.run(3000); print(m.state.stream.tolist())"
+    assert python("-c", script).stdout.strip() == str(after(3000, model).state.stream.tolist())
+
+
+def test_steps_and_time_work_as_in_mesa(model_class):
+    model = model_class(rng=1, ticks_per_step=10)
+    assert isinstance(model, mesa.Model)
+    model.step()
+    model.run_for(3)
+    model.run(ticks=25)
+    table = model.datacollector.get_model_vars_dataframe()
+    assert (model.time, model.tick) == (7, 65)
+    assert table["tick"].tolist() == [0, 10, 20, 30, 40, 50, 60, 65]
+    assert list(table) == ["tick", *model.metrics()]
+
+
+def test_run_takes_long_steps_unless_something_counts_them(model_class):
+    assert after(20_000, model_class(rng=1)).time <= 20
+
+    class Watched(model_class):
+        def step(self):
+            super().step()
+            self.running = self.tick < 30
+
+    assert after(20_000, Watched(rng=1)).tick == 30
+
+    model, seen = model_class(rng=1), []
+
+    def note():
+        seen.append(model.tick)
+
+    model.schedule_event(note, at=123)
+    assert after(20_000, model).time < 150
+    assert seen == [123]
+
+
+def test_agents_and_cells_are_made_on_request_and_follow_the_run(model_class):
+    model = after(100, model_class(rng=1))
+    assert not model.has_cells
+    held = model.agents
+    assert held.get("unique_id") == list(range(1, len(model.state.place) + 1))
+    assert not model.has_cells
+    assert all(isinstance(agent, mesa.Agent) and isinstance(agent.cell, Cell) for agent in held)
+    before = held.get("cell")
+    assert after(100, model).agents.get("cell") != before
+    assert cells_agree_with_agents(model)
+
+
+def test_agent_data_can_be_collected(model_class):
+    model = model_class(rng=1, ticks_per_step=5)
+    model.datacollector = mesa.DataCollector(agent_reporters={"at": lambda agent: agent.cell.coordinate})
+    table = after(15, model).datacollector.get_agent_vars_dataframe()
+    assert len(table) == 3 * len(model.agents)
+    assert table.loc[3, "at"].tolist() == [agent.cell.coordinate for agent in model.agents]
+
+
+def test_a_removed_agent_takes_no_further_part(model_class):
+    model = model_class(rng=1)
+    count, gone = len(model.agents), next(iter(model.agents))
+    cell = gone.cell
+    gone.remove()
+    assert len(after(3000, model).agents) == count - 1
+    assert gone.cell is None
+    assert cells_agree_with_agents(model)
+    with pytest.raises(InputError, match="removed"):
+        gone.cell = cell
+    with pytest.raises(InputError, match="makes its own agents"):
+        model.agent_class(model)
+
+
+def test_a_finished_model_is_freed(model_class):
+    model = after(100, model_class(rng=1))
+    assert cells_agree_with_agents(model)
+    references = weakref.ref(model), weakref.ref(model.state.place)
+    del model
+    gc.collect()
+    assert [reference() for reference in references] == [None, None]
