@@ -1,6 +1,6 @@
 """How often ants, with default settings, end on NetworkX's shortest path.
 
-Usage: python benchmarks/ants_accuracy.py FILE... [--pairs 200] [--weight km] [--changes]
+Usage: python benchmarks/ants_accuracy.py FILE... [--pairs 200] [--weight km] [--learner q] [--changes]
 
 With --changes, a link on the learned route then closes, and later reopens, with a default run after each.
 Exits with 1 unless 90% of the pairs are exact, and 99% are within 3% or one link.
@@ -47,13 +47,14 @@ def shortest(graph: nx.Graph, zones: frozenset, nest: object, food: object, clos
     return nx.dijkstra_path_length(view, nest, food) if nx.has_path(view, nest, food) else None
 
 
-def trial(path: Path, weight: str | None, changes: bool, seed: int) -> list[tuple[bool, bool, float]]:
+def trial(path: Path, weight: str | None, learner: str, changes: bool, seed: int) -> list[tuple[bool, bool, float]]:
     """For each stage: exact, near, and the seconds it took."""
     (graph, zones), draw = reference(path, weight), random.Random(seed)
     nest, food = draw.sample(list(graph), 2)
     while shortest(graph, zones, nest, food, []) is None:
         nest, food = draw.sample(list(graph), 2)
-    model = Ants(**{"map" if path.suffix == ".map" else "network": path}, nest=nest, food=food, weight=weight, rng=seed)
+    world = {"map" if path.suffix == ".map" else "network": path}
+    model = Ants(**world, nest=nest, food=food, weight=weight, learner=learner, rng=seed)
     one_link = statistics.median(cost for _, _, cost in graph.edges(data="weight"))
 
     def stage(closed: list) -> tuple[bool, bool, float]:
@@ -80,13 +81,14 @@ def main() -> int:
     parser.add_argument("--pairs", type=int, default=200)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--weight")
+    parser.add_argument("--learner", default="lri")
     parser.add_argument("--changes", action="store_true")
     given = parser.parse_args()
     passed = True
     with ProcessPoolExecutor() as pool:
         for path in given.files:
             seeds = range(given.first_seed, given.first_seed + given.pairs)
-            trials = list(pool.map(partial(trial, path, given.weight, given.changes), seeds))
+            trials = list(pool.map(partial(trial, path, given.weight, given.learner, given.changes), seeds))
             for name, stage in zip(("", "closed", "reopened"), itertools.zip_longest(*trials), strict=False):
                 exact, near, seconds = zip(*filter(None, stage), strict=True)
                 count, typical = len(exact), statistics.median(seconds)

@@ -77,7 +77,7 @@ def snapshot():
         fields = value._asdict() if hasattr(value, "_asdict") else getattr(value, "__dict__", None)
         if fields is None:
             return {name: value}
-        kept = {key: field for key, field in fields.items() if key not in ("scratch", "route", "onward")}
+        kept = {key: field for key, field in fields.items() if key not in ("scratch", "route")}
         return {path: leaf for key, field in kept.items() for path, leaf in snapshot(field, f"{name}.{key}").items()}
 
     return snapshot

@@ -38,6 +38,8 @@ def draw_curves(axes: Axes, series: Any, chart: Chart) -> None:
         )
     if chart.log_time and len(series) > 2:
         axes.set_xscale("log", nonpositive="mask")
+        if len(measured := series.dropna(subset=list(chart.metrics), how="all")):
+            axes.set_xlim(left=max(measured["tick"].iloc[0] / 3, 0.9))
         axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set_xlabel("tick")
     axes.set_ylabel(chart.axis, parse_math=False)

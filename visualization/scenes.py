@@ -70,7 +70,9 @@ def _draw_layer(axes: Axes, layer: Layer, depth: int) -> Any:
             shape, scale = SHAPES[layer.shape]
             size = LANDMARK * layer.size * scale
             look: Any = {"marker": shape, "markersize": size, "color": colour, "linestyle": ""}
-            axes.plot(*layer.points.T, markeredgecolor="white", markeredgewidth=size / 14, zorder=depth, **look)
+            axes.plot(
+                *layer.points.T, markeredgecolor="white", markeredgewidth=size / 14, zorder=depth, clip_on=False, **look
+            )
             for name, point in zip(layer.names, layer.points, strict=False):
                 axes.annotate(name, point, (5, 4), textcoords="offset points", fontsize=7, parse_math=False, zorder=99)
             return Line2D([], [], **look | {"markersize": min(size, 10)})

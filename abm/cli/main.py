@@ -20,6 +20,7 @@ INTERRUPTED = 130
 def script() -> int:
     # Imports make a million objects that are never garbage. Collecting among them is a fifth of a short run.
     gc.set_threshold(200_000)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # a node's name may be in any script
     status = main(sys.argv[1:])
     gc.freeze()
     return status

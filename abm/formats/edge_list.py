@@ -35,7 +35,7 @@ def parse(lines: list[str], path: Path, directed: bool) -> Network:
     except csv.Error as error:
         raise InputError(f"{path} is truncated or is not a table: {error}") from error
     columns = {name: index for index, name in enumerate(names) if name and index not in ends}
-    if len({name.lower() for name in names if name}) < len(columns) + 2:
+    if len({name.lower() for name in names if name}) < sum(map(bool, names)):
         raise InputError(f"{path}, line {header_line}: two columns have the same name")
     for number, cells in rows:
         if len(cells) > len(names):
@@ -94,7 +94,8 @@ def _layout_by_position(rows: list[Row], path: Path) -> tuple[int, list[str]]:
     if len(first) <= 3 and numeric[-1]:
         return number - 1, ["source", "target", "weight"][: max(len(cells) for _, cells in rows)]
     names_nodes = any(end in cells[:2] for end in first[:2] for _, cells in rows[1:])
-    if not any(numeric) and not names_nodes and _NUMBER.fullmatch(rows[-1][1][-1]) and len(first) == len(rows[-1][1]):
+    ends_then_numbers = len(first) == len(rows[-1][1]) > 2 and _NUMBER.fullmatch(rows[-1][1][-1])
+    if ends_then_numbers and not any(numeric) and not names_nodes and "weight" not in map(str.lower, first[:2]):
         return number, first
     raise InputError(
         f"{path}, line {number}: cannot tell which columns are which. Put a header such as source,target,weight on top."

@@ -75,7 +75,14 @@ class Learner(Params, Struct):
 
     @rule
     def choose(self, slot: int, offered: Offered, stream: Stream) -> int:
-        return draw(self.preferences(slot, offered), offered, stream)
+        """Spin the roulette wheel: count the actions whose share ends before the mark."""
+        preferences = self.preferences(slot, offered)
+        mark = uniform(stream) * _total(preferences, offered)
+        action, reached = 0, 0.0
+        for j in range(len(preferences) - 1):
+            reached += (preferences[j] + TRACE) * offered[j]
+            action += reached <= mark
+        return action
 
     @rule
     def probabilities(self, slot: int, offered: Offered) -> Row:
@@ -127,17 +134,6 @@ class Scratch(Table):
     @rule
     def row(self, slot: int) -> Row:
         return Row(self.values, 0, self.size(slot))
-
-
-@rule
-def draw(preferences: Row, offered: Offered, stream: Stream) -> int:
-    """Spin the roulette wheel: count the actions whose share ends before the mark."""
-    mark = uniform(stream) * _total(preferences, offered)
-    action, reached = 0, 0.0
-    for j in range(len(preferences) - 1):
-        reached += (preferences[j] + TRACE) * offered[j]
-        action += reached <= mark
-    return action
 
 
 @rule

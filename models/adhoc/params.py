@@ -31,7 +31,7 @@ class AdHocParams(LearningParams):
     )
 
     learner_defaults: ClassVar[dict[type[Learner], dict[str, Any]]] = {
-        # Roaming nodes are linked in one tick of 2,500. A penalty not far below that drowns the reward.
+        # Roaming nodes are linked in one tick of 1,500. A penalty not far below that drowns the reward.
         RewardEpsilonPenalty: {"penalty_ratio": 0.0001},
         QLearning: {"epsilon": 0.01},
     }

@@ -44,10 +44,10 @@ class Ants(Model):
         self.chart = Chart(
             f"cost of the route ({terrain.weight})", ("policy_cost", "best_cost"), "optimal_cost", log_time=True
         )
-        way, widest = self.open_links().astype(float), int(places.degree.max())
+        way = self.open_links().astype(float)
         self.default_ticks = self._ticks_to_learn(way) + max((change.tick for change in self._changes), default=0)
 
-        exit_type = np.dtype(np.uint8 if widest <= 256 else np.uint32)
+        exit_type = np.dtype(np.uint8 if places.degree.max() <= 256 else np.uint32)
         per_ant = (1 + exit_type.itemsize) * len(places) + 2 * rules.ANT.itemsize
         needed = params.ants * per_ant + params.learner.bank_bytes(len(places), len(way))
         require_memory(needed, f"{params.ants:,} ants on {len(places):,} places", "ants")
@@ -73,7 +73,6 @@ class Ants(Model):
             best_cost=np.full(1, math.inf),
             best_hops=np.zeros(1, np.int64),
             best_route=np.zeros(len(places), np.uint32),
-            onward=np.zeros(widest),
             route=np.zeros(len(places), np.uint32),
         )
         self.call(rules.start_all_trips, state)
@@ -81,8 +80,8 @@ class Ants(Model):
 
     def _ticks_to_learn(self, way: np.ndarray) -> int:
         """Enough steps in all for a world of this size, however many ants share them."""
-        steps = np.clip(2000 * way.sum(), 5e6, 1e8)
-        return int(float(f"{max(steps / self.params.ants, 5000):.1g}"))
+        steps = np.clip(10_000 * np.count_nonzero(~self.terrain.closed_places) + 1000 * way.sum(), 5e6, 1e8)
+        return int(float(f"{max(steps / self.params.ants, 5000):.2g}"))
 
     @property
     def policy_cost(self) -> float | None:

@@ -13,7 +13,7 @@ from abm.learners import policy
 from abm.models.ants.terrain import MapTerrain, NetworkTerrain
 from abm.theory.shortest_paths import link_matrix
 
-FAINTEST = 0.15  # less likely links get no trail
+FAINTEST = 0.05  # a link gets a trail once it is this much likelier than at the start
 MOST_NAMES = 60  # more labels than this are a blot
 MOST_FOR_SPRINGS = 1500  # nodes; the better layout takes time and memory that grow with the square
 
@@ -27,7 +27,8 @@ def scene(model: Any) -> Scene:
         return Links(label, colour, xy[places.source[chosen]], xy[places.target[chosen]], weight)
 
     chances = policy.chances(model.call, model.state.learner, 0, len(places), model.state.way.values)
-    trodden, ants = chances > FAINTEST, model.state.place[model.state.place != NOWHERE]
+    trodden = chances > FAINTEST + 1 / np.maximum(model.state.ways_open[places.source], 1)
+    ants = model.state.place[model.state.place != NOWHERE]
     layers: list[Layer] = []
     if on_map:
         layers.append(Cells("wall", look.DARK_GREY, terrain.closed_places.reshape(places.height, places.width)))
@@ -58,12 +59,10 @@ def _positions(terrain: NetworkTerrain) -> np.ndarray:
         if unknown.mean() > 0.5:
             xy[:] = _layout(neighbours)
         else:  # each settles among its neighbours, a little to one side so that none hides another
-            turn = 2.4 * np.arange(unknown.sum())
-            aside = 0.04 * np.ptp(xy[~unknown], axis=0).max() * np.stack([np.cos(turn), np.sin(turn)], axis=1)
             xy[unknown], rows = xy[~unknown].mean(axis=0), neighbours[np.flatnonzero(unknown)]
             for _ in range(50):
                 xy[unknown] = (rows @ xy + xy[unknown]) / (rows.sum(axis=1)[:, None] + 1)
-            xy[unknown] += aside
+            xy[unknown] += _nudges(int(unknown.sum()), 0.04 * np.ptp(xy, axis=0).max())
     return xy
 
 
@@ -75,7 +74,14 @@ def _layout(neighbours: csr_array) -> np.ndarray:
     centred = squares - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True) + squares.mean()
     axes, scales, _ = np.linalg.svd(centred, full_matrices=False)
     xy = axes[:, :2] * np.sqrt(scales[:2] / scales[0])
+    xy += _nudges(count, 0.005 * np.ptp(xy))
     if count > MOST_FOR_SPRINGS:
         return xy
     springs = nx.spring_layout(nx.from_scipy_sparse_array(neighbours), pos=dict(enumerate(xy / np.ptp(xy))), seed=0)
     return np.array([springs[place] for place in range(count)])
+
+
+def _nudges(count: int, length: float) -> np.ndarray:
+    """Steps in ever new directions, a golden angle apart."""
+    turn = np.pi * (3 - np.sqrt(5)) * np.arange(count)
+    return length * np.stack([np.cos(turn), np.sin(turn)], axis=1)

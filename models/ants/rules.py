@@ -7,9 +7,9 @@ import numpy as np
 
 from abm.engine.places import NOWHERE
 from abm.engine.rules import rule
-from abm.engine.streams import Stream, uniform
-from abm.engine.table import Row, Table
-from abm.learners.base import Learner, draw
+from abm.engine.streams import Stream, below, uniform
+from abm.engine.table import Table
+from abm.learners.base import Learner
 from abm.learners.outcome import TERMINAL
 from abm.learners.policy import checked_choice
 
@@ -51,9 +51,7 @@ class State(NamedTuple):
     best_cost: np.ndarray  # [0]
     best_hops: np.ndarray  # [0]
     best_route: np.ndarray  # the numbers of that many links
-    # Scratch.
-    onward: np.ndarray  # [action]
-    route: np.ndarray  # as long as there are places
+    route: np.ndarray  # scratch, as long as there are places
 
 
 @rule
@@ -66,11 +64,10 @@ def step_ant(state: State, row: int) -> None:
     elif ant.patience < 0:
         start_trip(state, row)
     else:
-        at_random = explores(state, row, here)
-        action = pick(state, here, state.way.row(here), at_random)
-        # An ant turns back only where it must. Picking again gives the odds of masking first, and is seldom needed.
-        if state.target[here, action] == ant.came_from and state.ways_open[here] > 1:
-            action = pick(state, here, without(state.way.row(here), action, state.onward), at_random)
+        if explores(state, row, here):
+            action = random_way_on(state, here, ant.came_from)
+        else:
+            action = checked_choice(state.learner, here, state.way.row(here), state.stream)
         cross(state, row, here, action)
 
 
@@ -88,19 +85,12 @@ def explores(state: State, row: int, here: int) -> bool:
 
 
 @rule
-def pick(state: State, here: int, offered: Row, at_random: bool) -> int:
-    if at_random:
-        return draw(offered, offered, state.stream)
-    return checked_choice(state.learner, here, offered, state.stream)
-
-
-@rule
-def without(ways: Row, action: int, scratch: np.ndarray) -> Row:
-    others = Row(scratch, 0, len(ways))
-    for j in range(len(ways)):
-        others[j] = ways[j]
-    others[action] = 0.0
-    return others
+def random_way_on(state: State, here: int, came_from: int) -> int:
+    """Any open link, but the way back only if there is no other: that gets an ant along a corridor far sooner."""
+    while True:
+        action = below(state.way.size(here), state.stream)
+        if state.way[here, action] > 0 and (state.target[here, action] != came_from or state.ways_open[here] == 1):
+            return action
 
 
 @rule

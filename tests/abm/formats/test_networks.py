@@ -90,6 +90,7 @@ def test_edge_lists_as_people_save_them(write, text):
     ("text", "cause"),
     [
         ("a,b\nb,c\n", "line 1: cannot tell"),
+        ("source,weight\na,2\nb,3\n", "line 1: cannot tell"),
         (CSV + "1,7,2,9\n", "line 5: 4 values"),
         (CSV + "7\n", "line 5: a link needs a node at each end"),
         (CSV + "1,7,\n", "line 5: .* missing its weight"),
