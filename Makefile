@@ -24,7 +24,7 @@ lint: $(READY)
 	$(BIN)/python -m build --quiet --no-isolation --outdir build/wheel
 	cd build/wheel && ../../$(BIN)/python -m zipfile -e *.whl . \
 		&& ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p abm \
-		&& ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+		&& ../../$(BIN)/lint-imports --no-cache --no-logo ../../pyproject.toml
 
 bench: $(READY)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'

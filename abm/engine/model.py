@@ -86,6 +86,10 @@ class Model(mesa.Model):
         """What the model measures, from its state alone. A value that does not exist is None."""
         return {name: getattr(self, name) for name in self.metric_names}
 
+    def tables(self) -> dict[str, Any]:
+        """Further results, as DataFrames by name. `abm run --out` stores each as NAME.parquet."""
+        return {}
+
     def step(self) -> None:
         self.advance(self._step_length or self.ticks_per_step or 1)
         self.datacollector.collect(self)
