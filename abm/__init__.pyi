@@ -5,4 +5,6 @@ from .engine.errors import InputError as InputError
 from .engine.model import Model as Model
 from .engine.rules import rule as rule
 from .experiments.store import load as load
+from .experiments.store import load_table as load_table
+from .experiments.sweep import sweep as sweep
 from .visualization.figure import draw as draw

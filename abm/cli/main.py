@@ -12,6 +12,8 @@ from abm.engine.errors import InputError
 COMMANDS = {
     "list": "name the models and learners",
     "run": "run a model and report what it measured",
+    "sweep": "run a model many times over a grid of settings, or resume doing so",
+    "report": "summarise stored results, with confidence intervals and plots",
     "render": "run a model and draw it, with its learning curve",
 }
 INTERRUPTED = 130
@@ -36,6 +38,7 @@ def main(words: list[str]) -> int:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
+    status = 0
     try:
         chosen = parser.parse_args(words[:1])
         if chosen.version:
@@ -43,7 +46,7 @@ def main(words: list[str]) -> int:
         elif chosen.command is None:
             parser.print_help()
         else:
-            importlib.import_module(f"abm.cli.{chosen.command}").main(words[1:])
+            status = importlib.import_module(f"abm.cli.{chosen.command}").main(words[1:]) or 0
         sys.stdout.flush()
     except InputError as error:
         print(f"abm: {f'{flag(error.option)}: ' if error.option else ''}{error.reason}", file=sys.stderr)
@@ -53,4 +56,4 @@ def main(words: list[str]) -> int:
     except BrokenPipeError:  # as in `abm list | head -1`; without this, Python complains again as it exits
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    return 0
+    return status

@@ -1,14 +1,15 @@
 """What the commands that run a model share: options derived from its parameters, and the run itself."""
 
 import argparse
+import contextlib
 import math
-import signal
 import sys
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import mesa
 from pydantic.fields import FieldInfo
 from tqdm import tqdm
 
@@ -17,13 +18,21 @@ from abm.engine import registry
 from abm.engine.errors import InputError, blame
 from abm.engine.model import Model
 from abm.engine.params import Params
+from abm.experiments.mesa_adapter import adapted
+from abm.experiments.record import keywords_for
+from abm.experiments.signals import on_interrupt
 from abm.learners.base import Learner
 
-ROWS = 500  # in a time series, unless --every says otherwise
+ROWS = 500  # in one run's time series, unless --every says otherwise
 
 
-def parse(command: str, words: list[str], add_own: Callable[[Parser], None]) -> tuple[type[Model], argparse.Namespace]:
-    """The model named first, and the options after it. The model's parameters are gathered in `.options`."""
+def parse(
+    command: str, words: list[str], add_own: Callable[[Parser], None], *, any_mesa: bool = False
+) -> tuple[Any, argparse.Namespace]:
+    """The model named first, and the options after it.
+
+    The model's parameters are gathered in `.settings`, by their command-line names, and in `.options`, as keywords.
+    """
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))  # for package.module:Name
     if not words or words[0].startswith("-"):
@@ -31,86 +40,108 @@ def parse(command: str, words: list[str], add_own: Callable[[Parser], None]) -> 
         if {"-h", "--help"} & set(words):
             parser.parse_args(["--help"])
         raise InputError(f"name a model first, as in `abm {command} ants`. `abm list` shows them all.")
-    model_class = registry.find("model", words[0], Model)
+    model_class = adapted(registry.find("model", words[0], mesa.Model if any_mesa else Model))
     parser = _parser(f"abm {command} {words[0]}", registry.summaries("model").get(words[0].lower()), add_own)
-    params: Any = model_class.params_class
+    params = model_class.params_class
     _add_fields(parser.add_argument_group("the model's options"), params, "", {})
-    if "learner" in params.model_fields:
-        early = Parser(prog=parser.prog, add_help=False)
-        early.add_argument("--learner", default=params.model_fields["learner"].default)
-        name = early.parse_known_args(words)[0].learner
-        with blame("learner"):
-            learner = registry.find("learner", name, Learner)
-        _add_fields(parser.add_argument_group(f"settings of {name}"), learner, "learner.", params.defaults_for(learner))
-
+    if hasattr(params, "defaults_for"):
+        _add_learner_settings(parser, params, words)
     given = parser.parse_all(words[1:])
-    chosen = {key.removeprefix("option "): value for key, value in vars(given).items() if key.startswith("option ")}
-    given.options = {key: value for key, value in chosen.items() if not key.startswith("learner")}
-    if "learner" in params.model_fields:
-        settings = {key.removeprefix("learner."): value for key, value in chosen.items() if key.startswith("learner.")}
-        given.options["learner"] = settings | {"name": name}
+    given.settings = {key.removeprefix("option "): v for key, v in vars(given).items() if key.startswith("option ")}
+    given.options = keywords_for(given.settings)
     return model_class, given
 
 
-def build(model_class: type[Model], given: argparse.Namespace) -> Model:
-    return model_class(rng=given.seed, ticks_per_step=given.every, **given.options)
+def build(model_class: Any, given: argparse.Namespace) -> Any:
+    model = model_class(rng=given.seed, **given.options)
+    model.every = given.every
+    return model
 
 
-def run(model: Model, ticks: int | None, *, detailed_start: bool = False) -> None:
-    """Run with a progress bar. Ctrl-C stops it at the end of a tick, and sets `model.interrupted`.
+def run(model: Any, ticks: int | None, *, detailed_start: bool = False) -> None:
+    """Run, leaving about ROWS rows in the model's data collector.
 
-    With `detailed_start`, early rows of the time series lie closer together, as a logarithmic axis needs.
+    With `detailed_start`, early rows lie closer together, as a logarithmic axis needs.
     """
     ticks = model.default_ticks if ticks is None else ticks
-    detailed_start &= model.ticks_per_step is None
-    every = model.ticks_per_step = model.ticks_per_step or max(math.ceil(ticks / ROWS), 1)
-    before = signal.signal(signal.SIGINT, lambda *_: setattr(model, "interrupted", True))
-    try:
-        with tqdm(total=ticks, unit=" ticks", unit_scale=True, leave=False, disable=None) as bar:
-            while model.running and not model.interrupted and model.tick < ticks:
-                model.run(min(every, ticks - model.tick, 1 + model.tick // 50 if detailed_start else every))
-                bar.update(model.tick - bar.n)
-    finally:
-        signal.signal(signal.SIGINT, before)
+    every = model.every or spacing(ticks)
+    with watched(model, ticks) as advance:
+        while model.running and not model.interrupted and model.tick < ticks:
+            advance(min(every, ticks - model.tick, 1 + model.tick // 50 if detailed_start else every))
+
+
+def spacing(ticks: int) -> int:
+    return max(math.ceil(ticks / ROWS), 1)
+
+
+@contextlib.contextmanager
+def watched(model: Any, ticks: int) -> Iterator[Callable[[int], None]]:
+    """Gives `model.run` with a progress bar. Ctrl-C stops it at the end of a tick, and sets `model.interrupted`."""
+
+    def advance(count: int) -> None:
+        for done in range(0, count, spacing(ticks)):
+            model.run(min(spacing(ticks), count - done))
+            bar.update(model.tick - bar.n)
+
+    bar = tqdm(total=ticks, unit=" ticks", unit_scale=True, leave=False, disable=None)
+    with bar, on_interrupt(lambda *_: setattr(model, "interrupted", True)):
+        yield advance
     if model.interrupted:
         print(f"abm: interrupted at tick {model.tick:,} of {ticks:,}", file=sys.stderr)
 
 
+def whole(least: int) -> Callable[[str], int]:
+    """An argument's type: a whole number, also written as 1e6 or 1_000_000."""
+
+    def convert(text: str) -> int:
+        try:
+            number = int(text) if text.isdecimal() else float(text)
+        except ValueError:
+            number = math.nan
+        if not (least <= number < 2**62 and number.is_integer()):
+            raise argparse.ArgumentTypeError(f"must be a whole number of {least} or more, not {text!r}")
+        return int(number)
+
+    return convert
+
+
 def _parser(name: str, description: str | None, add_own: Callable[[Parser], None]) -> Parser:
     parser = Parser(prog=name, usage="%(prog)s [--OPTION VALUE]...", description=description)
-    parser.add_argument("--ticks", type=_whole, metavar="N", help="How long to run. By default, enough to learn.")
+    parser.add_argument("--ticks", type=whole(0), metavar="N", help="How long to run. By default, enough to learn.")
     parser.add_argument(
-        "--seed", type=_whole, metavar="S", help="Fixes the run. By default one is drawn, and reported."
+        "--seed", type=whole(0), metavar="S", help="Fixes the result. By default one is drawn, and reported."
     )
-    parser.add_argument(
-        "--every", type=_whole, metavar="N", help=f"Ticks between rows of the time series. By default, {ROWS} rows."
-    )
+    parser.add_argument("--every", type=whole(1), metavar="N", help="Keep a time series with a row every N ticks.")
     add_own(parser)
     return parser
 
 
-def _whole(text: str) -> int:
-    """Also 1e6 and 1_000_000."""
-    try:
-        number = int(text) if text.isdecimal() else float(text)
-    except ValueError:
-        number = math.nan
-    if not (0 <= number < 2**62 and number.is_integer()):
-        raise argparse.ArgumentTypeError(f"must be a whole number of 0 or more, not {text!r}")
-    return int(number)
+def _add_learner_settings(parser: Parser, params: Any, words: list[str]) -> None:
+    early = Parser(prog=parser.prog, add_help=False)
+    early.add_argument("--learner", default=params.model_fields["learner"].default)
+    name = early.parse_known_args(words)[0].learner
+    with blame("learner"):
+        learner = registry.find("learner", name, Learner)
+    _add_fields(parser.add_argument_group(f"settings of {name}"), learner, "learner.", params.defaults_for(learner))
+    # A sweep may choose its learner elsewhere, so any other setting is left for the learner itself to refuse.
+    for spelling in {word.partition("=")[0] for word in words if word.startswith("--learner.")}:
+        with contextlib.suppress(argparse.ArgumentError):
+            destination = f"option {spelling[2:].replace('-', '_')}"
+            parser.add_argument(spelling, dest=destination, default=argparse.SUPPRESS, help=argparse.SUPPRESS)
 
 
 def _add_fields(group: Any, params: type[Params], prefix: str, defaults: dict[str, Any]) -> None:
     """Values stay text: the parameters convert and check them, as they do for Python."""
     for name, field in params.model_fields.items():
         default = defaults.get(name, field.default)
-        text = (field.description or "") + ("" if default in (None, ()) else f" (default: {default})")
-        spellings = dict.fromkeys([flag(prefix + name), f"--{prefix}{name}"])
-        for index, spelling in enumerate(spellings):
+        unset = field.is_required() or default is None or (isinstance(default, tuple) and not default)
+        text = (field.description or "") + ("" if unset else f" (default: {default})")
+        for index, spelling in enumerate(dict.fromkeys([flag(prefix + name), f"--{prefix}{name}"])):
             shown = argparse.SUPPRESS if index else text.replace("%", "%%")
-            group.add_argument(
-                spelling, dest=f"option {prefix}{name}", default=argparse.SUPPRESS, help=shown, **_form(field)
-            )
+            with contextlib.suppress(argparse.ArgumentError):  # the command's own option of that name comes first
+                group.add_argument(
+                    spelling, dest=f"option {prefix}{name}", default=argparse.SUPPRESS, help=shown, **_form(field)
+                )
 
 
 def _form(field: FieldInfo) -> dict[str, Any]:

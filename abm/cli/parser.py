@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from abm.engine.errors import InputError, suggest
 
-_FLAGS = {"rng": "--seed", "ticks_per_step": "--every"}  # where Python's name for an option differs
+_FLAGS = {"rng": "--seed"}  # where Python's name for an option differs
 
 
 def flag(option: str) -> str:

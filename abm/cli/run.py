@@ -8,30 +8,48 @@ from typing import Any
 
 from abm.cli import model_command
 from abm.cli.parser import Parser
-from abm.engine.errors import blame
-from abm.experiments import store
+from abm.engine.errors import InputError
+from abm.experiments import provenance, store
+from abm.experiments.measure import measure
 from abm.experiments.record import record_of
+from abm.experiments.tables import tables_of
 
 
 def main(words: list[str]) -> None:
-    model_class, given = model_command.parse("run", words, _add_options)
+    model_class, given = model_command.parse("run", words, _add_options, any_mesa=True)
     with contextlib.redirect_stdout(sys.stderr):  # what a user's own code prints must not spoil the JSON
         model = model_command.build(model_class, given)
+        ticks = model.default_ticks if given.ticks is None else given.ticks
         if given.out:
-            with blame("out"):
-                store.prepare(given.out)
-            inputs = store.input_hashes(model)
-        model_command.run(model, given.ticks)
-    record = record_of(model)
-    try:
-        print(json.dumps(record) if given.json else _summary(record))
-    finally:  # a closed pipe must not cost the results
-        if given.out:
-            store.save_run(given.out, model, inputs)
-    if given.out and not given.json:
-        print(f"\nSaved in {given.out}")
+            _run_into(given.out, model, ticks, given.every or model_command.spacing(ticks))
+        else:
+            with model_command.watched(model, ticks) as advance:
+                advance(ticks)
+        record = record_of(model)
+    print(json.dumps(record) if given.json else _summary(record) + (f"\n\nSaved in {given.out}" if given.out else ""))
     if model.interrupted:
         raise KeyboardInterrupt
+
+
+def _run_into(folder: Path, model: Any, ticks: int, every: int) -> None:
+    def check_folder() -> None:
+        if store.stored_experiment(folder):
+            raise InputError(f"{folder} is not empty: it holds results already. Choose a new folder.", "out")
+
+    check_folder()
+    with store.Store(folder) as results:
+        check_folder()
+        inputs = provenance.file_hashes(model.input_files)
+        code = provenance.Code([getattr(model, "wrapped_class", type(model)), dict(model.params)])
+        with model_command.watched(model, ticks) as advance:
+            measured = measure(model, ticks, every, advance=advance)
+            record = record_of(model)
+            design = {"kind": "run", "model": record["model"], "settings": record["params"], "vary": {}, "cases": {}}
+            design |= {"runs": 1, "ticks": ticks, "every": every, "agents": False, "seed": model.seed}
+            results.describe(design | {"versions": provenance.versions(), "inputs": inputs, "code": code.hashes})
+            for name, table in model.tables().items():
+                results.add_table(name, table)
+            results.add(0, tables_of({}, [0], [model.seed], [measured]))
 
 
 def _add_options(parser: Parser) -> None:
@@ -41,7 +59,7 @@ def _add_options(parser: Parser) -> None:
 
 def _summary(record: dict[str, Any]) -> str:
     settings = {name: value for name, value in record["params"].items() if value not in (None, [])}
-    width = max(map(len, [*settings, *record["metrics"]]))
+    width = max(map(len, [*settings, *record["metrics"]]), default=0)
     return "\n".join(
         [
             f"{record['model']}: {record['ticks']:,} ticks, seed {record['seed']}\n\nSettings",
@@ -58,7 +76,7 @@ def _setting(value: Any) -> str:
     return str(value)
 
 
-def _metric(value: float | None) -> str:
-    if value is None:
-        return "none"
+def _metric(value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return "none" if value is None else str(value)
     return f"{value:,}" if isinstance(value, int) else f"{value:,.7g}"

@@ -84,7 +84,7 @@ def _describe_definition(value: FunctionType | Dispatcher | type, seen: dict[Any
         members = {key: member for base in reversed(value.__mro__) for key, member in vars(base).items()}
         rules = [(key, _describe(member, (), seen)) for key, member in members.items() if _is_rule(member)]
         return name, getattr(value, "_fields", ()), rules
-    names = tuple(dict.fromkeys(_names(value.__code__)))
+    names = tuple(dict.fromkeys(names_in(value.__code__)))
     read = tuple(value.__globals__[name] for name in names if name in value.__globals__)
     enclosed = tuple(cell.cell_contents for cell in value.__closure__ or ())
     return name, _describe((value.__code__, value.__defaults__, read, enclosed), names, seen)
@@ -94,8 +94,8 @@ def _is_rule(member: Any) -> bool:
     return callable(member) and "dispatcher" in getattr(member, "__dict__", ())
 
 
-def _names(code: CodeType) -> Iterator[str]:
+def names_in(code: CodeType) -> Iterator[str]:
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from names_in(constant)

@@ -36,7 +36,7 @@ def find[T](kind: Kind, name: str, base: type[T]) -> type[T]:
     """The subclass of `base` with a registered name, or named as `file.py:Name` or `package.module:Name`."""
     source, colon, attribute = name.rpartition(":")
     if colon:
-        found = getattr(_import(source), attribute, None)
+        found = load(name)
     elif entry := registered(kind).get(name.lower()):
         found = entry.load()
     else:
@@ -45,6 +45,25 @@ def find[T](kind: Kind, name: str, base: type[T]) -> type[T]:
     if not (isinstance(found, type) and issubclass(found, base)):
         raise InputError(f"{source or name} has no subclass of {base.__name__} called {attribute!r}")
     return found
+
+
+def is_reference(value: Any) -> bool:
+    """Does it name something in a Python file, or in a module that is in use? A node's name may hold a colon too."""
+    source, _, attribute = value.rpartition(":") if isinstance(value, str) else ("", "", "")
+    return attribute.isidentifier() and (source.endswith(".py") or source in sys.modules)
+
+
+def load(reference: str) -> Any:
+    """What `file.py:name` or `package.module:name` names."""
+    source, _, attribute = reference.rpartition(":")
+    module = _import(source)
+    if not hasattr(module, attribute):
+        raise InputError(f"{source} has nothing called {attribute!r}. {suggest(attribute, dir(module))}")
+    return getattr(module, attribute)
+
+
+def was_run_from_file(module: ModuleType) -> bool:
+    return "__source__" in vars(module)
 
 
 def name_of(kind: Kind, cls: type) -> str:

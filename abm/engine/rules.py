@@ -29,6 +29,11 @@ class Rule:
         self.dispatcher = numba.njit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **self.options)
         self._numba_type_ = numba.types.Dispatcher(self.dispatcher)
 
+    def __reduce__(self) -> Any:
+        """Ours go to another process by name, and a user's as their function, which cloudpickle can send whole."""
+        by_name = is_built_in(self.function) and "<locals>" not in self.function.__qualname__
+        return self.function.__qualname__ if by_name else (Rule, (self.function,))
+
     def __call__(self, *arguments: Any) -> Any:
         return compiled(self, *arguments)(*arguments)
 

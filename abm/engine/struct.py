@@ -23,17 +23,14 @@ _OPERATORS = {"__getitem__": operator.getitem, "__setitem__": operator.setitem, 
 class Struct:
     """Rules see every attribute but text. They can change what an array holds, but cannot assign an attribute."""
 
-    def __init_subclass__(cls, **keywords: Any) -> None:
-        super().__init_subclass__(**keywords)
-        for base in cls.__mro__:
-            for name, member in vars(base).items():
-                if isinstance(member, Rule):
-                    _lower_method(name)
-
 
 class StructType(types.Type):
     def __init__(self, python_class: type, fields: dict[str, types.Type]) -> None:
         self.python_class, self.fields = python_class, fields
+        for name in (
+            name for base in python_class.__mro__ for name, member in vars(base).items() if type(member) is Rule
+        ):
+            _lower_method(name)
         # With the code in the name, a redefined class is a new type, and all that uses it is compiled afresh.
         code = _built_in_fingerprint(python_class) if is_built_in(python_class) else fingerprint(python_class)
         super().__init__(f"{python_class.__name__}#{fingerprint(code, tuple(fields.items()))}")
@@ -60,6 +57,7 @@ def constructible[T](cls: type[T]) -> type[T]:
         def generic(self, arguments: tuple, _: dict) -> Any:
             return StructType(cls, dict(zip(names, arguments, strict=True)))(*arguments)
 
+    StructType(cls, {})  # its methods must be known before a compilation that creates one begins
     infer_global(cls, types.Function(Constructor))
 
     @lower_builtin(cls, types.VarArg(types.Any))

@@ -1,23 +1,30 @@
-"""A run as plain data: all that is needed to repeat it, and what it measured."""
+"""Options and metrics as plain data: what JSON, a table's column or a command line can hold."""
 
+import hashlib
 import importlib.metadata
+import json
 import math
+import pickle
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import networkx as nx
+import numpy as np
+
 from abm.engine import registry
-from abm.engine.model import Model
 from abm.engine.params import Params
 
 
-def record_of(model: Model) -> dict[str, Any]:
+def record_of(model: Any) -> dict[str, Any]:
+    """All that is needed to repeat a run, and what it measured."""
     return {
-        "model": registry.name_of("model", type(model)),
+        "model": registry.name_of("model", getattr(model, "wrapped_class", type(model))),
         "version": importlib.metadata.version("learning-abm"),
         "seed": model.seed,
         "ticks": model.tick,
         "params": options_of(model.params),
-        "metrics": {name: _plain(value) for name, value in model.metrics().items()},
+        "metrics": {name: plain(value) for name, value in model.metrics().items()},
     }
 
 
@@ -26,21 +33,68 @@ def options_of(params: Params) -> dict[str, Any]:
     options = {}
     for name, value in params:
         if isinstance(value, Params):  # a learner
-            options[name] = registry.name_of("learner", type(value))
-            options |= {f"{name}.{setting}": _plain(chosen) for setting, chosen in value}
+            options[name] = plain(type(value))
+            options |= {f"{name}.{setting}": plain(chosen) for setting, chosen in value}
         else:
-            options[name] = _plain(value)
+            options[name] = plain(value)
     return options
 
 
-def _plain(value: Any) -> Any:
+def keywords_for(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The way back: a model's keywords, with `learner` and `learner.rate` gathered into one."""
+    keywords = {name: value for name, value in options.items() if "." not in name}
+    for dotted, value in options.items():
+        if "." in dotted:
+            name, setting = dotted.split(".", 1)
+            held = keywords.get(name, {})
+            keywords[name] = {**(held if isinstance(held, Mapping) else {"name": held}), setting: value}
+    return keywords
+
+
+def plain(value: Any) -> Any:
+    """What JSON cannot hold goes by its name, or else by a hash of its content."""
     match value:
+        case np.generic() | np.ndarray():
+            return plain(value.tolist())
         case float():
             return value if math.isfinite(value) else None
         case None | int() | str():
             return value
         case tuple() | list():
-            return [_plain(item) for item in value]
+            return [plain(item) for item in value]
+        case set() | frozenset():
+            return sorted(map(plain, value), key=str)
+        case Mapping():
+            return {str(key): plain(item) for key, item in value.items()}
         case Path():
             return value.as_posix()
-    return _plain(value.item()) if hasattr(value, "item") else str(value)
+        case Params():
+            changed = ", ".join(f"{name}={text_of(getattr(value, name))}" for name in sorted(value.model_fields_set))
+            return plain(type(value)) + (f"({changed})" if changed else "")
+        case type():
+            return registry.name_of("learner", value)
+        case nx.Graph():
+            return _by_content(value, repr([list(value.nodes(data=True)), list(value.edges(data=True))]).encode())
+        case _ if callable(value) and hasattr(value, "__qualname__"):
+            return f"{value.__module__}:{value.__qualname__}"
+        case _ if hasattr(value, "to_dict"):  # pandas prints only the ends of a long table
+            return _by_content(value, repr(value.to_dict()).encode())
+    return _by_content(value, pickle.dumps(value)) if " at 0x" in str(value) else str(value)
+
+
+def text_of(value: Any) -> str:
+    """One spelling for each value, so that 5, 5.0 and "5" name the same setting."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    match value := plain(value):
+        case float() if value.is_integer():
+            return str(int(value))
+        case str():
+            return value
+        case list():
+            return f"[{','.join(map(text_of, value))}]"
+    return json.dumps(value, sort_keys=True)
+
+
+def _by_content(value: Any, content: bytes) -> str:
+    return f"{type(value).__name__}#{hashlib.sha256(content).hexdigest()[:12]}"

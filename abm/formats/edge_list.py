@@ -2,16 +2,12 @@
 
 import csv
 import re
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from abm.engine.errors import InputError
 from abm.formats.network import Link, Network
+from abm.formats.table import NUMBER, SEPARATORS, Row, rows_of, use_decimal_points
 
-type Row = tuple[int, list[str]]  # with its line number
-
-SEPARATORS = ";\t,| "  # commas come late, because they also turn up in numbers and names
 END_NAMES = [
     ("source", "target"),
     ("from", "to"),
@@ -25,13 +21,12 @@ END_NAMES = [
     ("fromnode", "tonode"),
     ("initnode", "termnode"),
 ]
-_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 
 def parse(lines: list[str], path: Path, directed: bool) -> Network:
     try:
         separator, header_line, names, ends = _layout(lines, path)
-        rows = [row for row in _rows(lines, separator) if row[0] > header_line]
+        rows = [row for row in rows_of(lines, separator) if row[0] > header_line]
     except csv.Error as error:
         raise InputError(f"{path} is truncated or is not a table: {error}") from error
     columns = {name: index for index, name in enumerate(names) if name and index not in ends}
@@ -46,7 +41,7 @@ def parse(lines: list[str], path: Path, directed: bool) -> Network:
         if not (cells[ends[0]] and cells[ends[1]]):
             raise InputError(f"{path}, line {number}: a link needs a node at each end. Is the row truncated?")
     for index in columns.values():
-        _use_decimal_points(rows, index, separator)
+        use_decimal_points(rows, index, separator)
 
     links = [
         Link(cells[ends[0]], cells[ends[1]], {name: cells[index] for name, index in columns.items()}, number)
@@ -60,29 +55,19 @@ def parse(lines: list[str], path: Path, directed: bool) -> Network:
     return Network({end: {} for link in links for end in (link.source, link.target)}, links, directed)
 
 
-def _rows(lines: list[str], separator: str) -> Iterator[Row]:
-    reader: Any = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    for row in reader:
-        cells = [cell.strip() for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells and not lines[reader.line_num - 1].lstrip().startswith(("# ", "% ", "#\t")):
-            yield reader.line_num, cells
-
-
 def _layout(lines: list[str], path: Path) -> tuple[str, int, list[str], tuple[int, int]]:
     """The separator, the header's line (0 if there is none), the columns' names, and which two are the ends."""
     top = lines[:200]
     for separator in SEPARATORS:
-        for number, cells in _rows(top, separator):
+        for number, cells in rows_of(top, separator):
             plain = [re.sub(r"[\W_]|id$", "", cell.lower()) for cell in cells]
             for source, target in END_NAMES:
                 # Split at spaces, a title such as "Roads from A to B" would pass for a header.
                 if source in plain and target in plain and (separator != " " or plain[:2] == [source, target]):
                     return separator, number, cells, (plain.index(source), plain.index(target))
     for separator in SEPARATORS:
-        rows = [row for row in _rows(top, separator) if len(row[1]) > 1]
-        if len(rows) * 2 > sum(1 for _ in _rows(top, separator)):
+        rows = [row for row in rows_of(top, separator) if len(row[1]) > 1]
+        if len(rows) * 2 > sum(1 for _ in rows_of(top, separator)):
             return separator, *_layout_by_position(rows, path), (0, 1)
     raise InputError(f"{path} is not an edge list. It needs a header such as source,target,weight and a row per link.")
 
@@ -90,24 +75,13 @@ def _layout(lines: list[str], path: Path) -> tuple[str, int, list[str], tuple[in
 def _layout_by_position(rows: list[Row], path: Path) -> tuple[int, list[str]]:
     """The ends have no familiar names, so they are the first two columns. Is the first row a header, or a link?"""
     number, first = rows[0]
-    numeric = [bool(_NUMBER.fullmatch(cell)) for cell in first]
+    numeric = [bool(NUMBER.fullmatch(cell)) for cell in first]
     if len(first) <= 3 and numeric[-1]:
         return number - 1, ["source", "target", "weight"][: max(len(cells) for _, cells in rows)]
     names_nodes = any(end in cells[:2] for end in first[:2] for _, cells in rows[1:])
-    ends_then_numbers = len(first) == len(rows[-1][1]) > 2 and _NUMBER.fullmatch(rows[-1][1][-1])
+    ends_then_numbers = len(first) == len(rows[-1][1]) > 2 and NUMBER.fullmatch(rows[-1][1][-1])
     if ends_then_numbers and not any(numeric) and not names_nodes and "weight" not in map(str.lower, first[:2]):
         return number, first
     raise InputError(
         f"{path}, line {number}: cannot tell which columns are which. Put a header such as source,target,weight on top."
     )
-
-
-def _use_decimal_points(rows: list[Row], index: int, separator: str) -> None:
-    """Read 1,5 as 1.5, unless the comma could as well be marking thousands. Then the weight is refused, if used."""
-    values = [cells[index] for _, cells in rows]
-    with_comma = [value for value in values if "," in value]
-    if not all(_NUMBER.fullmatch(value) for value in with_comma) or any("." in value for value in values):
-        return
-    if separator == ";" or not all(re.fullmatch(r"[1-9]\d{0,2},\d{3}", value) for value in with_comma):
-        for _, cells in rows:
-            cells[index] = cells[index].replace(",", ".")

@@ -22,6 +22,8 @@ class LearningParams(Params):
     @field_validator("learner", mode="plain")
     @classmethod
     def _complete(cls, given: Any) -> Learner:
+        if isinstance(given, Mapping):  # settings alone are for the model's default learner
+            given = {"name": cls.model_fields["learner"].default, **given}
         kind, settings = learner_and_settings(given)
         return kind(**(cls.defaults_for(kind) | settings))
 
@@ -46,7 +48,7 @@ def learner_and_settings(given: Any) -> tuple[type[Learner], dict[str, Any]]:
             return given, {}
         case str():
             return registry.find("learner", given, Learner), {}
-        case Mapping():
-            kind, settings = learner_and_settings(given.get("name", "lri"))
+        case {"name": _}:
+            kind, settings = learner_and_settings(given["name"])
             return kind, settings | {name: value for name, value in given.items() if name != "name"}
     raise InputError(f"must be a learner or the name of one, not {given!r}")

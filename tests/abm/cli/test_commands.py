@@ -89,7 +89,7 @@ FILES = {
         ("run adhoc --slip nan", "--slip: should be a finite number"),
         ("run adhoc --node 4", "Did you mean '--nodes'?"),
         ("run adhoc --learner.rate 7", "--learner.rate: should be less than or equal to 1"),
-        ("run adhoc --learner random --learner.rate 0.1", "has no option --learner.rate"),
+        ("run adhoc --learner random --learner.rate 0.1", "--learner.rate: there is no such option"),
         ("run adhoc --learner sarsa", "--learner: there is no learner 'sarsa'"),
         ("run adhoc --learner fails.py:Mine", "fails.py, line 2: KeyError"),
         ("run adhoc --learner json:loads", "no subclass of Learner"),

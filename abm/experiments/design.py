@@ -1,0 +1,174 @@
+"""An experiment's design: which settings are run, how often, and with which seeds."""
+
+import hashlib
+import itertools
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import mesa
+import numpy as np
+import pandas as pd
+from pydantic import Field, field_validator
+
+from abm.engine import registry
+from abm.engine.errors import InputError
+from abm.engine.memory import require_memory
+from abm.engine.params import Params
+from abm.engine.streams import SEED_LIMIT, new_stream
+from abm.experiments.mesa_adapter import adapted
+from abm.experiments.record import keywords_for, plain, text_of
+
+RESERVED = ("case", "run", "seed", "rng", "tick", "ticks", "agent", "error")
+
+
+class Experiment(Params):
+    """Every case is crossed with every combination of the values in `vary`, and run `runs` times."""
+
+    model: Any
+    settings: dict[str, Any] = Field(default_factory=dict)
+    vary: dict[str, list[Any]] = Field(default_factory=dict)
+    cases: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    runs: int = Field(1, ge=1)
+    ticks: int | None = Field(None, ge=0, lt=2**62)
+    seed: int | None = Field(None, ge=0, lt=SEED_LIMIT)
+    every: int | None = Field(None, ge=1, lt=2**62)
+    agents: bool | list[str] = False
+
+    @field_validator("model")
+    @classmethod
+    def _as_class(cls, given: Any) -> type:
+        if isinstance(given, str):
+            return registry.find("model", given, mesa.Model)
+        if not (isinstance(given, type) and issubclass(given, mesa.Model)):
+            raise InputError(f"must be a Mesa model's class or name, not {given!r}")
+        return given
+
+    @field_validator("vary", mode="before")
+    @classmethod
+    def _as_lists(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        lists = {}
+        for name, values in given.items():
+            several = isinstance(values, Iterable) and not isinstance(values, str | Mapping | Params)
+            lists[name] = [_native(value) for value in values] if several else []
+            if not lists[name]:
+                raise InputError(f"{name} needs a list of one value or more, not {values!r}")
+        return lists
+
+    @field_validator("cases", mode="before")
+    @classmethod
+    def _as_labelled(cls, given: Any) -> Any:
+        """A table has a row per case. Its labels are its column `case`, or else its index. Gaps are left out."""
+        if isinstance(given, pd.DataFrame):
+            table = given.set_index("case") if "case" in given else given
+            if not len(table) or not table.index.is_unique:
+                raise InputError("the table needs one row or more, each with a label of its own")
+            rows = table.astype(object).where(table.notna(), None).to_dict("index")
+            given = {label: {k: _native(v) for k, v in row.items() if v is not None} for label, row in rows.items()}
+        return {str(label): options for label, options in given.items()} if isinstance(given, Mapping) else given
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    """One case with one combination of the varied values."""
+
+    case: str | None
+    options: dict[str, Any]  # its own, beyond the experiment's settings
+
+    def __str__(self) -> str:
+        own = [f"{name}={text_of(value)}" for name, value in self.options.items()]
+        return ", ".join([f"case {self.case}"] * (self.case is not None) + own)
+
+
+class Design:
+    """The experiment with its values checked and converted. Position run × len(points) + point names one run."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment, self.model_class = experiment, adapted(experiment.model)
+        in_cases = list(dict.fromkeys(name for options in experiment.cases.values() for name in options))
+        _check_names(experiment, in_cases)
+        cases: dict[Any, dict[str, Any]] = experiment.cases or {None: {}}
+        count = len(cases) * math.prod(map(len, experiment.vary.values()))
+        require_memory(count * (1500 + 50 * experiment.runs), f"{count:,} settings of {experiment.runs:,} runs each")
+        self.points: list[Point] = []
+        self.settings: dict[str, Any] = {}
+        for (label, options), *values in itertools.product(cases.items(), *experiment.vary.values()):
+            point = Point(label, options | dict(zip(experiment.vary, values, strict=True)))
+            converted = self._converted(point)
+            self.settings |= {name: converted[name] for name in experiment.settings.keys() - point.options.keys()}
+            self.points.append(Point(label, {name: converted[name] for name in point.options}))
+        self.columns = ["case"] * bool(experiment.cases) + in_cases + list(experiment.vary)
+        keys = [json.dumps([p.case, sorted((k, text_of(v)) for k, v in p.options.items())]) for p in self.points]
+        if len(set(keys)) < len(keys):
+            twice = self.points[pd.Index(keys).duplicated().argmax()]
+            raise InputError(f"these settings come up twice: {twice}. Use runs for replicates.", "vary")
+        self._keys = keys
+
+    def __len__(self) -> int:
+        return self.experiment.runs * len(self.points)
+
+    def seeds(self, seed: int) -> np.ndarray:
+        """By position. Each depends on the experiment's seed, its point and its run's number, and on nothing else."""
+        digests = b"".join(hashlib.sha256(f"{seed} {key}".encode()).digest()[:8] for key in self._keys)
+        starts = np.arange(self.experiment.runs, dtype=np.uint64)[:, None] + np.frombuffer(digests, "<u8")
+        blocks = np.array_split(starts.ravel(), len(self) // 10_000 + 1)
+        return np.concatenate([new_stream(block)[0] >> np.uint64(11) for block in blocks]).astype(np.int64)
+
+    def describe(self) -> dict[str, Any]:
+        """The design as experiment.json holds it."""
+        experiment = self.experiment
+        distinct = {name: {text_of(p.options[name]): p.options[name] for p in self.points} for name in experiment.vary}
+        cases = {p.case: {k: p.options[k] for k in experiment.cases[p.case]} for p in self.points if p.case is not None}
+        return {
+            "model": registry.name_of("model", experiment.model),
+            "settings": plain(dict(sorted(self.settings.items()))),
+            "vary": {name: [stored(value) for value in values.values()] for name, values in distinct.items()},
+            "cases": {label: {name: stored(value) for name, value in own.items()} for label, own in cases.items()},
+            "runs": experiment.runs,
+            "ticks": experiment.ticks,
+            "every": experiment.every,
+            "agents": experiment.agents,
+        }
+
+    def _converted(self, point: Point) -> dict[str, Any]:
+        """Its options as the model's parameters hold them, so that "0.10" on a command line is 0.1 in Python."""
+        options = self.experiment.settings | point.options
+        try:
+            params = self.model_class.params_class(**keywords_for(options))
+        except InputError as error:
+            raise blamed_on(point, error) from error
+        converted = {}
+        for name, given in options.items():
+            owner, _, setting = name.partition(".")
+            value = getattr(params, owner)
+            if setting:
+                value = value[setting] if isinstance(value, Mapping) else getattr(value, setting)
+            elif isinstance(value, Params):  # a learner, which the world has completed with its defaults
+                value = type(value) if isinstance(given, str) else given
+            converted[name] = value
+        return converted
+
+
+def stored(value: Any) -> Any:
+    """An option's value in a table: a number, a truth value or text."""
+    return value if isinstance(value, int | float) and math.isfinite(value) else text_of(value)
+
+
+def blamed_on(point: Point, error: InputError) -> InputError:
+    return InputError(f"{error.reason} (with {point})" if str(point) else error.reason, error.option)
+
+
+def _check_names(experiment: Experiment, in_cases: list[str]) -> None:
+    for name in [*experiment.vary, *in_cases]:
+        if name in RESERVED:
+            raise InputError(f"{name} is the sweep's own, and cannot differ between its settings", "vary")
+        if name in experiment.vary and (name in in_cases or name in experiment.settings):
+            raise InputError(f"{name} is varied, so it cannot also be set", "vary")
+
+
+def _native(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value

@@ -1,0 +1,110 @@
+"""What a worker is sent once, and what it does with each batch of runs."""
+
+import contextlib
+import dataclasses
+import importlib.metadata
+import pickle
+import tempfile
+import threading
+import time
+import traceback
+import uuid
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from abm.engine.errors import InputError
+from abm.experiments.measure import Measured, measure
+from abm.experiments.mesa_adapter import adapted, leaving_no_trace
+from abm.experiments.record import keywords_for
+
+type Task = tuple[int, int]  # a point's number, and a seed
+
+PATIENCE = 0.5  # seconds, after which a worker hands back what it has, however much of its batch is left
+_one_at_a_time = threading.Lock()  # runs seed Python's and NumPy's global generators
+
+
+@dataclasses.dataclass
+class Job:
+    model: type
+    settings: dict[str, Any]
+    points: list[dict[str, Any]]
+    ticks: int | None
+    every: int | None
+    agents: bool | list[str]
+
+    def perform(self, tasks: Sequence[Task]) -> tuple[list[Measured], float]:
+        """The results of the first so many tasks, and the seconds they took."""
+        results = []
+        with _one_at_a_time, leaving_no_trace():
+            start = time.perf_counter()
+            for point, seed in tasks:
+                results.append(self._run(point, seed))
+                if time.perf_counter() - start > PATIENCE:
+                    break
+            return results, time.perf_counter() - start
+
+    def _run(self, point: int, seed: int) -> Measured:
+        try:
+            model = adapted(self.model)(rng=seed, **keywords_for(self.settings | self.points[point]))
+            return measure(model, self.ticks, self.every, self.agents)
+        except (Exception, SystemExit) as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            return Measured(error=f"{type(error).__name__}: {error} ({Path(place.filename).name}, line {place.lineno})")
+
+
+@dataclasses.dataclass
+class Parcel:
+    """A job for another process, with the user's code and input files inside, so that no disk need be shared."""
+
+    name: str
+    version: str
+    job: bytes
+    files: dict[Path, bytes]
+
+    @classmethod
+    def of(cls, job: Job, modules: Iterable[ModuleType], files: Iterable[Path]) -> "Parcel":
+        with contextlib.ExitStack() as undo:
+            for module in modules:
+                if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+                    cloudpickle.register_pickle_by_value(module)
+                    undo.callback(cloudpickle.unregister_pickle_by_value, module)
+            try:
+                packed = cloudpickle.dumps(job)
+            except (pickle.PicklingError, TypeError) as error:
+                raise InputError(f"the model cannot be sent to other processes ({error}). Use 1.", "workers") from error
+        return cls(uuid.uuid4().hex, _version(), packed, {path: path.read_bytes() for path in files})
+
+    def perform(self, tasks: Sequence[Task]) -> tuple[list[Measured], float]:
+        with _one_at_a_time:
+            if self.name not in _opened:
+                _opened.clear()
+                _opened[self.name] = self._open()
+            job, _ = _opened[self.name]
+        return job.perform(tasks)
+
+    def _open(self) -> tuple[Job, Any]:
+        if self.version != _version():
+            raise InputError(f"a worker has learning-abm {_version()}, not {self.version}", "scheduler")
+        job, copies = pickle.loads(self.job), {}
+        scratch = tempfile.TemporaryDirectory(prefix="abm-") if self.files else None
+        folders = list({path.parent for path in self.files})  # files that lay side by side still do
+        for path, content in self.files.items() if scratch else ():
+            copies[path] = Path(scratch.name, str(folders.index(path.parent)), path.name)  # type: ignore[union-attr]
+            copies[path].parent.mkdir(exist_ok=True)
+            copies[path].write_bytes(content)
+        for options in (job.settings, *job.points):
+            for name, value in options.items():
+                if isinstance(value, str | Path) and Path(value) in copies:
+                    options[name] = type(value)(copies[Path(value)])
+        return job, scratch
+
+
+_opened: dict[str, tuple[Job, Any]] = {}
+
+
+def _version() -> str:
+    return importlib.metadata.version("learning-abm")

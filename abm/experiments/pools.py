@@ -1,0 +1,134 @@
+"""Where batches run: in this process, in local worker processes, or on a Dask cluster."""
+
+import gc
+import os
+import signal
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future
+from typing import Any
+
+import loky
+import psutil
+
+from abm.engine.errors import InputError
+from abm.experiments.job import Job, Parcel, Task
+
+
+class Pool:
+    """This process alone. The others have the same methods."""
+
+    crashes: tuple[type[BaseException], ...] = ()  # what a future raises when its worker has died
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+    def capacity(self) -> int:
+        """How many batches to have under way."""
+        return 1
+
+    def submit(self, tasks: Sequence[Task]) -> Future:
+        future: Future = Future()
+        future.set_result(self.job.perform(tasks))
+        return future
+
+    def close(self) -> None:
+        pass
+
+
+class LocalPool(Pool):
+    """loky starts fresh interpreters on every system, and does not run the user's script again in them."""
+
+    crashes = (loky.process_executor.BrokenProcessPool,)
+
+    def __init__(self, parcel: Parcel, workers: int) -> None:
+        self.parcel, self.workers = parcel, workers
+        self._start()
+
+    def _start(self) -> None:
+        self.executor = loky.ProcessPoolExecutor(
+            self.workers, initializer=_settle_in, initargs=(self.parcel, os.getpid())
+        )
+
+    def capacity(self) -> int:
+        return 2 * self.workers  # so that the next batch is always waiting
+
+    def submit(self, tasks: Sequence[Task]) -> Future:
+        try:
+            return self.executor.submit(_perform, tasks)
+        except self.crashes:
+            self.close()
+            self._start()
+            return self.executor.submit(_perform, tasks)
+
+    def close(self) -> None:
+        self.executor.shutdown(kill_workers=True)
+
+
+class DaskPool(Pool):
+    def __init__(self, parcel: Parcel, scheduler: Any) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise InputError("this needs Dask: pip install 'learning-abm[dask]'", "scheduler") from None
+        self.crashes = (distributed.KilledWorker,)
+        self.borrowed = isinstance(scheduler, distributed.Client)
+        try:
+            self.client = (
+                scheduler if self.borrowed else distributed.Client(scheduler, timeout=10, set_as_default=False)
+            )
+        except (OSError, ValueError) as error:
+            raise InputError(f"no Dask scheduler answers at {scheduler}: {error}", "scheduler") from error
+        # As a task's result, the parcel reaches each worker once, and is made again if the one that holds it dies.
+        self.parcel = self.client.submit(list, (parcel,), key=f"abm-parcel-{parcel.name}")
+        self.executor = self.client.get_executor(pure=False)
+        self._counted = -float("inf"), 0
+
+    def capacity(self) -> int:
+        if time.monotonic() - self._counted[0] > 2:  # a queueing system starts and ends workers as it sees fit
+            self._counted = time.monotonic(), len(self.client.nthreads())
+        return 2 * max(self._counted[1], 1)
+
+    def submit(self, tasks: Sequence[Task]) -> Future:
+        return self.executor.submit(_perform_remotely, self.parcel, _Opaque(tasks))
+
+    def close(self) -> None:
+        self.executor.shutdown(wait=False)
+        if not self.borrowed:
+            self.client.close()
+
+
+class _Opaque:
+    """Keeps Dask from searching a long list for keys."""
+
+    def __init__(self, tasks: Sequence[Task]) -> None:
+        self.tasks = tasks
+
+
+def _perform_remotely(parcel: list[Parcel], batch: _Opaque) -> Any:
+    return parcel[0].perform(batch.tasks)
+
+
+_parcel: Parcel
+
+
+def _settle_in(parcel: Parcel, parent: int) -> None:
+    global _parcel
+    _parcel = parcel
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # a terminal sends Ctrl-C to all; the parent decides
+    threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
+    gc.freeze()  # models make much cyclic garbage, and the libraries need not be searched for it each time
+
+
+def _die_with(parent: int) -> None:
+    try:
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.2)
+    finally:
+        os._exit(1)
+
+
+def _perform(tasks: Sequence[Task]) -> Any:
+    return _parcel.perform(tasks)

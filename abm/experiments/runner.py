@@ -1,0 +1,156 @@
+"""Runs an experiment into a results folder, or resumes it there."""
+
+import contextlib
+import signal
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import loky
+import numpy as np
+from tqdm.auto import tqdm
+
+from abm.engine import registry
+from abm.engine.errors import InputError
+from abm.engine.streams import as_seed
+from abm.experiments import provenance, store
+from abm.experiments.design import Design, Experiment, blamed_on
+from abm.experiments.dispatch import dispatch
+from abm.experiments.job import Job, Parcel
+from abm.experiments.measure import Measured, agent_reporters
+from abm.experiments.mesa_adapter import MesaAdapter, leaving_no_trace, names_a_file
+from abm.experiments.pools import DaskPool, LocalPool, Pool
+from abm.experiments.record import keywords_for, text_of
+from abm.experiments.signals import on_interrupt, uninterrupted
+from abm.experiments.tables import option_columns, tables_of
+
+MOST_ROWS_HELD = 20_000
+
+
+class Tally(NamedTuple):
+    seed: int
+    kept: int  # from before
+    done: int
+    errors: int
+    first_error: str | None
+
+
+def run_experiment(experiment: Experiment, folder: Path, workers: int | None = None, scheduler: Any = None) -> Tally:
+    if workers is not None and (not isinstance(workers, int) or workers < 1 or scheduler is not None):
+        raise InputError("must be 1 or more, and is left out when there is a scheduler", "workers")
+    design = Design(experiment)
+    job = _job(design)
+    code = provenance.Code([job.model, job.settings, job.points])
+    files = _try_out(design, job)
+    described = {"kind": "sweep", **design.describe(), "seed": experiment.seed, "versions": provenance.versions()}
+    described |= {"inputs": provenance.file_hashes(files), "code": code.hashes}
+
+    def check_folder() -> None:
+        if old := store.stored_experiment(folder):
+            seed = old["seed"] if experiment.seed is None else experiment.seed
+            provenance.check_resumable(old, described | {"format": store.FORMAT, "seed": seed}, folder)
+            described["seed"] = seed
+
+    check_folder()  # before the lock, which is a file: a refusal leaves the folder untouched
+    with store.Store(folder) as results, on_interrupt(signal.default_int_handler):
+        check_folder()
+        described["seed"] = as_seed(described["seed"])
+        results.describe(described)
+        writer = _Writer(design, described["seed"], results)
+        if len(writer.todo):
+            workers = min(workers or loky.cpu_count(), len(writer.todo))
+            with contextlib.closing(_pool(job, code, files, workers, scheduler)) as pool:
+                writer.fill(pool)
+    return Tally(described["seed"], len(design) - len(writer.todo), len(writer.todo), writer.errors, writer.first_error)
+
+
+def _job(design: Design) -> Job:
+    def loaded(options: Mapping[str, Any]) -> dict[str, Any]:
+        """A rule named as file.py:name travels as the function itself."""
+        ours = not issubclass(design.model_class, MesaAdapter)
+        return {k: registry.load(v) if ours and registry.is_reference(v) else v for k, v in options.items()}
+
+    experiment, points = design.experiment, [loaded(point.options) for point in design.points]
+    return Job(experiment.model, loaded(design.settings), points, experiment.ticks, experiment.every, experiment.agents)
+
+
+def _try_out(design: Design, job: Job) -> list[Path]:
+    """Build models without running them, to find bad input and to compile. Returns the files that they read.
+
+    Points that differ only in real numbers, whose ranges are checked already, count as one. A plain Mesa model cannot
+    say that its input is bad, so one build is enough, and what it raises is a failure of that run alone.
+    """
+    plain_mesa = issubclass(design.model_class, MesaAdapter)
+    files: dict[Path, None] = {}
+    tried = set()
+    for point, own in zip(design.points, job.points, strict=True):
+        options = job.settings | own
+        files |= dict.fromkeys(Path(value) for value in options.values() if plain_mesa and names_a_file(value))
+        kind = () if plain_mesa else tuple((k, text_of(v)) for k, v in point.options.items() if type(v) is not float)
+        if kind not in tried:
+            tried.add(kind)
+            try:
+                with leaving_no_trace():
+                    model = design.model_class(rng=0, **keywords_for(options))
+                    agent_reporters(model, job.agents)
+                files |= dict.fromkeys(model.input_files)
+            except InputError as error:
+                raise blamed_on(point, error) from error
+            except Exception:
+                continue
+    return list(files)
+
+
+def _pool(job: Job, code: provenance.Code, files: list[Path], workers: int, scheduler: Any) -> Pool:
+    if scheduler is not None:
+        return DaskPool(Parcel.of(job, code.modules.values(), files), scheduler)
+    if workers == 1:
+        return Pool(job)
+    # Local workers import what can be imported, and read files where they lie.
+    return LocalPool(Parcel.of(job, filter(registry.was_run_from_file, code.modules.values()), []), workers)
+
+
+class _Writer:
+    """Gathers results, and writes them every few seconds."""
+
+    def __init__(self, design: Design, seed: int, results: store.Store) -> None:
+        self.results, self.points, self.options = results, len(design.points), option_columns(design)
+        self.seeds = design.seeds(seed)
+        runs, seeds = results.recover()
+        planned = self.seeds + ((np.arange(len(design)) // self.points) << 53)  # a seed's spare bits hold its run
+        self.todo = np.flatnonzero(~np.isin(planned, seeds + (runs << 53)))
+        self.held: dict[int, Measured] = {}
+        self.errors, self.first_error = 0, None
+
+    def fill(self, pool: Pool) -> None:
+        started = written = time.monotonic()
+        rows, total = 0, len(self.seeds)
+        progress = tqdm(total=total, initial=total - len(self.todo), unit=" runs", smoothing=0.05, disable=None)
+        try:
+            for finished in dispatch(pool, self.todo, lambda at: (at % self.points, int(self.seeds[at]))):
+                self.held |= finished
+                progress.update(len(finished))
+                rows += sum(
+                    1 + len(r.series.get("tick", ())) + len(r.agents.get("tick", ())) for r in finished.values()
+                )
+                # Ever less often, so that a long sweep does not leave a file for every second.
+                if rows > MOST_ROWS_HELD or time.monotonic() - written > np.clip((written - started) / 50, 0.5, 30):
+                    self._write()
+                    rows, written = 0, time.monotonic()
+        finally:
+            progress.close()
+            self._write()
+
+    def _write(self) -> None:
+        with uninterrupted():
+            held, self.held = self.held, {}
+            positions = np.array(sorted(held), np.int64)
+            # A part holds an unbroken stretch of the runs to do, so the parts in order give the rows in order.
+            breaks = np.flatnonzero(np.diff(np.searchsorted(self.todo, positions)) > 1) + 1
+            for stretch in np.split(positions, breaks) if held else ():
+                results = [held[position] for position in stretch.tolist()]
+                options = {name: column.take(stretch % self.points) for name, column in self.options.items()}
+                self.results.add(stretch[0], tables_of(options, stretch // self.points, self.seeds[stretch], results))
+                errors = [result.error for result in results if result.error]
+                self.errors, self.first_error = self.errors + len(errors), self.first_error or next(iter(errors), None)

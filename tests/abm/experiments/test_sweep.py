@@ -1,0 +1,190 @@
+import json
+import random
+import runpy
+from pathlib import Path
+
+import mesa
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from mesa import examples
+
+import abm
+from abm.learners import QLearning, RewardInaction
+from abm.models import AdHoc, Ants
+
+QUICK = {"ticks": 3, "seed": 1, "workers": 1}
+
+
+def test_each_row_is_repeated_by_abm_run_and_replicates_differ(abm_command):
+    grid = ["--vary", "learner=lri,q", "--vary", "learner.rate=0.5,0.1", "--vary", "nest=[3,4],[5,6]"]
+    assert (
+        abm_command(
+            "sweep", "ants", *grid, "--ants", 5, "--runs", 2, "--ticks", 9000, "--workers", 1, "--out", "out"
+        ).status
+        == 0
+    )
+    runs = pd.read_parquet("out/runs")
+    assert list(runs) == ["learner", "learner.rate", "nest", "run", "seed", "ticks", *Ants.metric_names, "error"]
+    assert runs["run"].tolist() == [0] * 8 + [1] * 8  # every setting once, before any twice
+    assert runs["seed"].nunique() == 16
+    assert runs["seed"].max() < 2**53
+    assert runs["trips"].nunique() > 8
+    for row in runs.to_dict("records"):
+        options = [f"--{name}={row[name]}" for name in ("learner", "learner.rate", "nest", "seed", "ticks")]
+        metrics = json.loads(abm_command("run", "ants", "--ants", 5, *options, "--json").out)["metrics"]
+        assert metrics == {name: None if pd.isna(row[name]) else row[name] for name in metrics}
+
+
+def test_a_rows_seed_depends_on_its_own_settings_alone(abm_command, write):
+    small = abm.sweep(AdHoc, vary={"slip": [0, 0.5], "nodes": np.array([2])}, runs=2, **QUICK)
+    large = abm.sweep("adhoc", vary={"nodes": [4, 2.0], "slip": [0.5, 0.25, 0.0]}, runs=3, **QUICK)
+    assert len(small.merge(large)) == len(small)
+    write("a.toml", 'model = "adhoc"\nruns = 2\nticks = 3\nseed = 1\n[vary]\nslip = [0, 0.5]')
+    abm_command("sweep", "a.toml", "--vary", "nodes=2", "--workers", 1, "--out", "out")
+    assert abm.load("out").runs.equals(small)
+    other = abm.sweep(AdHoc, vary={"slip": [0, 0.5], "nodes": [2]}, runs=2, **QUICK | {"seed": 2})
+    assert not set(other["seed"]) & set(small["seed"])
+
+
+def test_cases_from_a_table_csv_and_toml_agree(abm_command, write):
+    table = pd.DataFrame({"case": ["a", "b"], "learner": ["lri", "q"], "learner.epsilon": [None, 0.5], "nodes": [2, 3]})
+    runs = abm.sweep(AdHoc, cases=table, vary={"reach": [1, 2]}, **QUICK)
+    assert runs[["case", "reach"]].to_numpy().tolist() == [["a", 1], ["a", 2], ["b", 1], ["b", 2]]
+    assert runs["automata"].tolist() == [50, 50, 75, 75]
+    files = {
+        "plain.csv": "case,learner,learner.epsilon,nodes\na,lri,,2\nb,q,0.5,3",
+        "excel.csv": "\ufeffMy cases;;\r\nCase;Learner;Learner.Epsilon;NODES\r\n;;\r\na;lri;;2\r\nb;q;0,5;3\r\n",
+        "cases.toml": '[a]\nlearner = "lri"\nnodes = 2\n[b]\nlearner = { name = "q", epsilon = 0.5 }\nnodes = 3',
+    }
+    for name, text in files.items():
+        words = ["--vary", "reach=1,2", "--ticks", 3, "--seed", 1, "--workers", 1, "--out", f"out-{name}"]
+        assert abm_command("sweep", "adhoc", "--cases", write(name, text), *words).status == 0
+        assert abm.load(f"out-{name}").runs[list(runs)].equals(runs)
+
+
+def test_learners_and_graphs_can_be_varied_as_objects():
+    learners, graphs = [RewardInaction(rate=0.3), QLearning(), "random"], [nx.path_graph(3), nx.path_graph(5)]
+    runs = abm.sweep(Ants, vary={"learner": learners, "network": graphs}, **QUICK)
+    assert runs["learner"].unique().tolist() == ["lri(rate=0.3)", "q", "random"]
+    assert runs["optimal_cost"].tolist() == [2, 4] * 3
+
+
+def test_files_in_an_experiment_are_found_from_its_own_folder(abm_command, tmp_path, root):
+    (folder := tmp_path / "study").mkdir()
+    (folder / "a.csv").write_text("source,target\na,b\nb,c")
+    (folder / "mine.py").write_text((root / "examples" / "urn.py").read_text())
+    (folder / "a.toml").write_text('model = "ants"\nticks = 9\n[settings]\nnetwork = "a.csv"\nlearner = "mine.py:Urn"')
+    assert abm_command("sweep", "study/a.toml", "--learner.bonus", 2, "--out", "out").status == 0
+    assert abm.load("out").runs["optimal_cost"].tolist() == [2]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("adhoc --vary node=2,3", "Did you mean 'nodes'?"),
+        ("adhoc --vary slip=0,0.5,7", "(with slip=7)"),
+        ("adhoc --vary learner=lri,random --learner.rate 0.1", "(with learner=random)"),
+        ("adhoc --vary width=9,3 --vary sink=[1,1],[4,4]", "is off the grid"),
+        ("ants --vary nest=[0,0],[10,2]", "is in a wall"),
+        ("ants --vary network=absent.csv", "cannot read absent.csv"),
+        ("adhoc --vary slip=0.1,0.10", "come up twice"),
+        ("adhoc --vary slip=0,1 --slip 0", "cannot also be set"),
+        ("adhoc --vary seed=1,2", "the sweep's own"),
+        ("adhoc --vary slip", "write OPTION=A,B"),
+        ("adhoc --runs 1e15", "memory"),
+        ("adhoc --agents", "collects no agent variables"),
+        ("adhoc --agents wealth", "no agent has"),
+        ("mesa.examples:BoltzmannWealth --vary m=1,2", "no such option"),
+        ("mesa.examples:BoltzmannWealth --vary n=1,1.5", "(with n=1.5)"),
+        ("mesa.examples:PdGrid --vary width=5,wide", "should be a number"),
+        ("absent.toml", "cannot read absent.toml"),
+    ],
+)
+def test_bad_input_is_reported_before_anything_is_run_or_written(abm_command, words, cause):
+    done = abm_command("sweep", *words.split(), "--out", "out")
+    assert done.status == 2
+    assert cause in done.err
+    assert not Path("out").exists()
+
+
+def test_series_and_agents_include_the_last_step(walk):
+    runs = abm.sweep(walk, vary={"walkers": [1, 3]}, every=2, agents=True, out="out", **QUICK | {"ticks": 5})
+    series, agents = abm.load("out").series, abm.load_table("out", "agents")
+    assert runs["age"].tolist() == [5, 5]
+    assert series["tick"].tolist() == series["age"].tolist() == [0, 2, 4, 5] * 2
+    assert agents.groupby(["walkers", "tick"])["at"].sum().tolist() == series["total"].tolist()
+
+
+def test_a_failed_run_is_recorded_and_tried_again_on_resuming(walk, abm_command):
+    words = ["sweep", walk, "--vary", "fault=raise,none", "--runs", 2, "--ticks", 3, "--workers", 1, "--out", "out"]
+    done = abm_command(*words)
+    runs = pd.read_parquet("out/runs")
+    assert (done.status, runs["error"].notna().tolist(), runs["age"].isna().tolist()) == (1, *[[True, False] * 2] * 2)
+    assert "2 runs failed" in done.err
+    assert runs["error"][0].startswith("ZeroDivisionError: as asked (walk.py, line")
+    Path("mended").touch()
+    assert abm_command(*words).status == 0
+    assert abm.load("out").runs["age"].tolist() == [3] * 4
+
+
+def test_a_run_that_kills_its_worker_fails_alone(walk):
+    with pytest.warns(UserWarning, match="1 runs failed"):
+        runs = abm.sweep(walk, vary={"fault": ["none", "exit", "other"]}, **QUICK | {"workers": 2})
+    assert runs["error"].fillna("").str.contains("killed its worker").tolist() == [False, True, False]
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("BoltzmannWealth", {"n": 30}),
+        ("Schelling", {"width": 8}),
+        ("WolfSheep", {"initial_sheep": 30}),
+        ("PdGrid", {"width": 6, "height": 6}),
+        ("VirusOnNetwork", {"num_nodes": 40, "initial_outbreak_size": 9}),
+    ],
+)
+def test_mesas_examples_repeat_from_their_seeds(abm_command, name, options):
+    runs = abm.sweep(getattr(examples, name), runs=4, **options, **QUICK)
+    assert len(runs.drop(columns=["run", "seed"]).drop_duplicates()) > 1
+    words = [f"--{option}={value}" for option, value in options.items()]
+    done = abm_command("run", f"mesa.examples:{name}", *words, "--ticks", 3, "--seed", runs["seed"][2], "--json")
+    metrics = json.loads(done.out)["metrics"]
+    assert metrics == runs.loc[2, list(metrics)].to_dict()
+
+
+def test_a_row_is_what_mesa_itself_gives():
+    (row,) = abm.sweep(examples.PdGrid, width=7, height=7, **QUICK).to_dict("records")
+    model = examples.PdGrid(width=7, height=7, rng=row["seed"])
+    model.run_for(3)
+    assert row["Cooperating_Agents"] == model.datacollector.model_vars["Cooperating_Agents"][-1]
+
+
+class Careless(mesa.Model):
+    """Takes no seed, draws from global generators, stops by itself, and names a metric like its option."""
+
+    def __init__(self, size):
+        super().__init__()
+        self.luck = self.random.random() + random.random()
+        self.datacollector = mesa.DataCollector(
+            {"luck": "luck", "size": lambda _: size, "word": lambda _: "x" * size or 0}
+        )
+
+    def step(self):
+        self.running = False
+
+
+def test_a_careless_model_is_still_repeatable():
+    before = random.getstate()
+    first, second = (abm.sweep(Careless, vary={"size": [0, 2]}, runs=2, **QUICK) for _ in range(2))
+    assert first.equals(second)
+    assert random.getstate() == before
+    assert first["luck"].nunique() == 4
+    assert first[["ticks", "size_metric", "word"]].to_numpy().tolist() == [[1, 0, "0"]] * 2 + [[1, 2, "xx"]] * 2
+
+
+def test_sobol_indices_of_the_example(root):
+    indices = runpy.run_path(str(root / "examples" / "sensitivity.py"))["sobol_indices"](samples=32, workers=1)
+    assert indices["slip"] > 0.5 > abs(indices["learner.rate"])

@@ -1,0 +1,127 @@
+"""A study's statistics as text, CSV, LaTeX, one self-contained HTML page, and PDF."""
+
+import base64
+import io
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from abm.experiments.record import text_of
+from abm.experiments.statistics import Study
+
+MOST_LINES = 60  # of a metric's table on the terminal
+
+
+class Report:
+    def __init__(self, study: Study, confidence: float, window: tuple[int, int] | None, baseline: str | None) -> None:
+        self.study = study.over_window(*window) if window else study
+        self.confidence, self.baseline = confidence, baseline
+        self.table = self.study.against(baseline, confidence) if baseline else self.study.summary(confidence)
+        self.when = "at the end of each run"
+        if window:
+            self.when = f"over ticks {window[0]:,} to {min(window[1], study.series['tick'].max()):,}"
+
+    def notes(self) -> list[str]:
+        runs, experiments = self.study.runs, self.study.experiments
+        notes = [f"Means {self.when}, with {self.confidence * 100:g}% confidence intervals."]
+        if self.baseline:
+            notes.append(f"Differences are from {self.baseline}.")
+        if failed := runs["error"].notna().sum():
+            notes.append(f"{failed:,} runs failed, and count as missing. The first: {runs['error'].dropna().iloc[0]}")
+        for folder, (done, planned) in self.study.progress.items():
+            if done < planned:
+                notes.append(f"{folder} is unfinished: it has {done:,} of {planned:,} runs.")
+        return [", ".join(dict.fromkeys(experiment["model"] for experiment in experiments.values())), *notes]
+
+    def tables(self) -> Iterator[tuple[str, pd.DataFrame]]:
+        """For each metric, a table of text to be read."""
+        for metric, rows in self.table.groupby("metric", sort=False):
+            shown = {name: rows[name].map(text_of, na_action="ignore").fillna("") for name in self.study.factors}
+            shown |= {"runs": rows["runs"].astype(str), "missing": rows["missing"].astype(str)}
+            shown |= {"mean": rows["mean"].map(_number), f"interval ({rows['interval'].iloc[0]})": _range(rows, "")}
+            if self.baseline:
+                shown |= {"difference": rows["difference"].map(_number), "its interval": _range(rows, "difference_")}
+            yield metric, pd.DataFrame(shown)
+
+    def text(self) -> str:
+        blocks = [f"{metric}\n{table.to_string(index=False, max_rows=MOST_LINES)}" for metric, table in self.tables()]
+        return "\n\n".join(["\n".join(self.notes()), *blocks])
+
+    def csv(self) -> bytes:
+        return self.table.map(_inert).rename(columns=_inert).to_csv(index=False, lineterminator="\n").encode()
+
+    def latex(self) -> bytes:
+        blocks = ["% These tables need \\usepackage{booktabs} and \\usepackage[T1]{fontenc}.\n"]
+        factors = len(self.study.factors)
+        for metric, table in self.tables():
+            # In braces, a cell that starts with [ or * cannot pass for an argument of the \\ before it.
+            style = table.style.hide().format("{{{}}}", escape="latex").format_index(escape="latex", axis="columns")
+            caption = _tex(f"{metric}. {' '.join(self.notes()[1 : 2 + bool(self.baseline)])}")
+            columns = "l" * factors + "r" * (table.shape[1] - factors)
+            blocks.append(
+                style.to_latex(hrules=True, caption=caption, column_format=columns, position_float="centering")
+            )
+        return "\n".join(blocks).encode()
+
+    def html(self) -> bytes:
+        sections = []
+        for metric, table in self.tables():
+            pictures = []
+            for figure in self._figures(metric):
+                figure.savefig(svg := io.BytesIO(), format="svg")
+                pictures.append({"svg": base64.b64encode(svg.getvalue()).decode(), "text": figure.get_label()})
+            sections.append({"metric": metric, "table": table, "pictures": pictures})
+        page = jinja2.Template(Path(__file__).with_name("report_page.txt").read_text("utf-8"), autoescape=True)
+        designs = {folder: json.dumps(experiment, indent=2) for folder, experiment in self.study.experiments.items()}
+        return page.render(
+            notes=self.notes(), sections=sections, factors=len(self.study.factors), designs=designs
+        ).encode()
+
+    def pdf(self) -> bytes:
+        """A figure a page, each cropped to its size, for \\includegraphics[page=N]."""
+        import matplotlib
+        from matplotlib.backends.backend_pdf import PdfPages
+
+        # Journals refuse Matplotlib's default, Type 3 fonts.
+        with matplotlib.rc_context({"pdf.fonttype": 42}), PdfPages(content := io.BytesIO()) as pages:
+            for metric in self.study.metrics:
+                for figure in self._figures(metric):
+                    pages.savefig(figure)
+        return content.getvalue()
+
+    def _figures(self, metric: str) -> list:
+        from abm.visualization.report_plots import figures  # Matplotlib is slow to import, and a table needs none
+
+        return figures(self.study, metric, self.confidence, self.when)
+
+
+FORMATS: dict[str, Callable[[Report], bytes]] = {
+    ".csv": Report.csv,
+    ".tex": Report.latex,
+    ".html": Report.html,
+    ".pdf": Report.pdf,
+}
+
+
+def _number(value: float) -> str:
+    if pd.isna(value):
+        return ""
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def _range(rows: pd.DataFrame, prefix: str) -> pd.Series:
+    low, high = rows[f"{prefix}low"], rows[f"{prefix}high"]
+    return (low.map(_number) + " to " + high.map(_number)).where(low.notna(), "")
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+
+
+def _tex(text: str) -> str:
+    return pd.DataFrame([[text]]).style.format(escape="latex").hide().hide(axis="columns").to_string().strip()
