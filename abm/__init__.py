@@ -1,6 +1,12 @@
 """Agent-based models of agents that learn and evolve: Mesa models that run at compiled speed."""
 
+import pathlib
+
 import lazy_loader
+
+# In a checkout, which Python prefers to an install when started there, models/ and visualization/ lie one folder up.
+if not (_here := pathlib.Path(__file__).parent).joinpath("models").is_dir():
+    __path__.append(str(_here.parent))
 
 # The names are in __init__.pyi. They load on first use, so that `abm --help` imports neither Mesa nor Numba.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

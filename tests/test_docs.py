@@ -25,5 +25,6 @@ def test_a_pages_examples_print_what_they_say(page, capsys, tmp_path, monkeypatc
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_somewhere(page):
+    assert not re.search(r"@[A-Z]+@", page.read_text("utf-8"))
     targets = re.findall(r"\]\(([^):#]+)[#)]", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []

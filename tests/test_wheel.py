@@ -1,7 +1,9 @@
 """The built wheel is whole, and works away from the checkout."""
 
 import json
+import os
 import shutil
+import sysconfig
 import zipfile
 
 FOLDERS = {"abm": "abm", "models": "abm/models", "visualization": "abm/visualization"}
@@ -31,3 +33,10 @@ def test_the_wheel_holds_every_file_and_runs(root, python, tmp_path):
     assert location.startswith(str(site))
     metrics = json.loads(printed)["metrics"]
     assert metrics["policy_cost"] == metrics["optimal_cost"]
+
+
+def test_a_checkout_that_hides_the_install_is_whole(root, python):
+    """-S leaves out the editable install's own finder."""
+    script = "import importlib.util as util; print(util.find_spec('abm.models.ants').origin)"
+    done = python("-S", "-c", script, PYTHONPATH=os.pathsep.join([str(root), sysconfig.get_path("purelib")]))
+    assert done.stdout.strip() == str(root / "models" / "ants" / "__init__.py")

@@ -50,10 +50,11 @@ def _arrange(factors: list[str], levels: dict[str, int], panels_first: bool = Fa
 
 
 def _curves(study: Study, metric: str, confidence: float, panels: list[str], lines: list[str]) -> Figure:
-    series = study.series.reindex(columns=[*panels, *lines, "tick", metric, "experiment"])
+    settings = list(dict.fromkeys([*panels, *lines, "experiment"]))
+    series = study.series.reindex(columns=[*settings, "tick", metric])
     # A run that ends early is measured at a tick of its own, where it would stand alone for the mean.
     every = series["experiment"].map({folder: e["every"] or 1 for folder, e in study.experiments.items()})
-    last = series.groupby([*panels, *lines, "experiment"], dropna=False)["tick"].transform("max")
+    last = series.groupby(settings, dropna=False)["tick"].transform("max")
     shared = series[(series["tick"] % every == 0) | (series["tick"] == last)]
 
     def draw(axes: Axes, rows: pd.DataFrame, colour: Any, _: float) -> Any:

@@ -40,7 +40,8 @@ def parse(
         if {"-h", "--help"} & set(words):
             parser.parse_args(["--help"])
         raise InputError(f"name a model first, as in `abm {command} ants`. `abm list` shows them all.")
-    model_class = adapted(registry.find("model", words[0], mesa.Model if any_mesa else Model))
+    found: Any = registry.find("model", words[0], mesa.Model if any_mesa else Model)
+    model_class = adapted(found)
     parser = _parser(f"abm {command} {words[0]}", registry.summaries("model").get(words[0].lower()), add_own)
     params = model_class.params_class
     _add_fields(parser.add_argument_group("the model's options"), params, "", {})

@@ -18,7 +18,7 @@ SOME_FAILED = 1
 
 
 def main(words: list[str]) -> int:
-    """The first word is a model, or a TOML file that names one. The command line then adds to the file or overrides it."""
+    """The first word is a model, or a TOML file that names one. Further words add to the file, or override it."""
     planned: dict[str, Any] = {}
     if words and words[0].lower().endswith(".toml"):
         planned = read_experiment(Path(words[0]))

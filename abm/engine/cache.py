@@ -19,6 +19,7 @@ import numpy as np
 import platformdirs
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.environment import Environment
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
@@ -65,6 +66,13 @@ class _Writer(pickle.Pickler):
 
     def persistent_id(self, value: Any) -> str | None:
         return "type" if isinstance(value, numba.types.Type) else None
+
+    def reducer_override(self, value: Any) -> Any:
+        """Nor does it need the module that a rule came from, which a worker on another machine will not have."""
+        if isinstance(value, Environment):
+            rebuild, (_, *rest) = value.__reduce__()
+            return rebuild, (__name__, *rest)
+        return NotImplemented
 
 
 class _Reader(pickle.Unpickler):

@@ -4,7 +4,10 @@ Numba's own cache watches one file, so it runs stale code when a function in ano
 the loaded code instead: bytecode, the constants it reads and the rules it calls, wherever they were defined.
 """
 
+import dis
+import enum
 import hashlib
+import uuid
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +21,8 @@ from numba.core.dispatcher import Dispatcher
 # The engine's Numba extensions are not reachable from bytecode, so its files count whole.
 _ENGINE = [hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(Path(__file__).parent.glob("*.py"))]
 _COVERED_BY_VERSION = ("builtins", "math", "numba", "numpy")
+_COVERED = ("abm", *_COVERED_BY_VERSION)
+_THIS_PROCESS = uuid.uuid4().hex  # stands for what cannot be followed, so that no other process trusts the code
 _last_seen: weakref.WeakKeyDictionary[Dispatcher, str] = weakref.WeakKeyDictionary()
 
 
@@ -40,6 +45,10 @@ def _package(definition: Any) -> str:
 def _describe(value: Any, names: tuple[str, ...], seen: dict[Any, str]) -> Any:
     """Plain data that changes when `value` does. `names` are the attributes that the code reading it may ask for."""
     match value:
+        case enum.Enum():
+            return value.name, _describe(value.value, names, seen)
+        case enum.EnumType():
+            return _describe(tuple(value), names, seen)
         case None | bool() | int() | float() | complex() | str() | bytes() | np.generic() | np.dtype():
             return repr(value)
         case tuple():
@@ -58,6 +67,8 @@ def _describe(value: Any, names: tuple[str, ...], seen: dict[Any, str]) -> Any:
             # Dropping the name just followed ends the walk among modules that import each other.
             found = [name for name in names if name in vars(value)]
             return [(n, _describe(vars(value)[n], tuple(m for m in names if m != n), seen)) for n in found]
+        case FunctionType() if _package(value) not in _COVERED:  # Numba reaches it through an overload, which we cannot
+            return _THIS_PROCESS
         case FunctionType() | Dispatcher() | type():
             if value not in seen:
                 seen[value] = "recursion"
@@ -65,6 +76,8 @@ def _describe(value: Any, names: tuple[str, ...], seen: dict[Any, str]) -> Any:
             return seen[value]
         case _ if _is_rule(value):
             return _describe(value.dispatcher, names, seen)
+        case _ if _package(value if hasattr(value, "__module__") else type(value)) not in _COVERED:
+            return _THIS_PROCESS
     return type(value).__qualname__, getattr(value, "__name__", None)
 
 
@@ -72,8 +85,9 @@ def _describe_definition(value: FunctionType | Dispatcher | type, seen: dict[Any
     if isinstance(value, Dispatcher):
         if value in _last_seen and is_built_in(value) and not value.py_func.__closure__:
             return _last_seen[value]  # our own code stays as it was imported
-        current = _hash([_describe(value.py_func, (), seen), sorted(value.targetoptions.items())])
-        if _last_seen.setdefault(value, current) != current:  # as when a notebook changes a constant it reads
+        current = _hash([_describe_definition(value.py_func, seen), sorted(value.targetoptions.items())])
+        # Out of date if a notebook has changed a constant that it reads, and perhaps if Numba's own cache holds it.
+        if _last_seen.setdefault(value, "" if value.stats.cache_path else current) != current:
             _last_seen[value] = current
             value.recompile()
         return current
@@ -84,8 +98,7 @@ def _describe_definition(value: FunctionType | Dispatcher | type, seen: dict[Any
         members = {key: member for base in reversed(value.__mro__) for key, member in vars(base).items()}
         rules = [(key, _describe(member, (), seen)) for key, member in members.items() if _is_rule(member)]
         return name, getattr(value, "_fields", ()), rules
-    names = tuple(dict.fromkeys(names_in(value.__code__)))
-    read = tuple(value.__globals__[name] for name in names if name in value.__globals__)
+    names, read = tuple(dict.fromkeys(_names(value.__code__))), tuple(globals_read(value).values())
     enclosed = tuple(cell.cell_contents for cell in value.__closure__ or ())
     return name, _describe((value.__code__, value.__defaults__, read, enclosed), names, seen)
 
@@ -94,8 +107,18 @@ def _is_rule(member: Any) -> bool:
     return callable(member) and "dispatcher" in getattr(member, "__dict__", ())
 
 
-def names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def globals_read(function: FunctionType) -> dict[str, Any]:
+    steps = (step for code in _nested(function.__code__) for step in dis.get_instructions(code))
+    names = (step.argval for step in steps if step.opname == "LOAD_GLOBAL")
+    return {name: function.__globals__[name] for name in names if name in function.__globals__}
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    return (name for inner in _nested(code) for name in inner.co_names)
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from names_in(constant)
+            yield from _nested(constant)

@@ -31,6 +31,8 @@ class Params(pydantic.BaseModel):
         cause = problem.get("ctx", {}).get("error")
         if isinstance(cause, InputError):
             return InputError(cause.reason, ".".join(filter(None, [option, cause.option])) or None)
+        if problem["type"] == "extra_forbidden" and option == "seed":
+            return InputError("as in Mesa, give the seed as rng", option)
         if problem["type"] == "extra_forbidden":
             return InputError(f"there is no such option. {suggest(str(option), cls.model_fields)}", option)
         if problem["type"] == "missing":

@@ -6,6 +6,7 @@ import importlib
 import importlib.metadata
 import importlib.util
 import sys
+import sysconfig
 import traceback
 from pathlib import Path
 from types import ModuleType
@@ -14,6 +15,8 @@ from typing import Any, Literal
 from abm.engine.errors import InputError, suggest
 
 type Kind = Literal["model", "learner"]
+
+_INSTALLED = tuple(Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib", "purelib", "platlib"))
 
 
 @functools.cache
@@ -62,6 +65,14 @@ def load(reference: str) -> Any:
     return getattr(module, attribute)
 
 
+def is_users(module: ModuleType | None) -> bool:
+    """Is this a file of the user's own, rather than of an installed library?"""
+    file = getattr(module, "__dict__", {}).get("__file__")
+    if module is None or not file or module.__name__.partition(".")[0] in ("abm", "__main__"):
+        return False
+    return "site-packages" not in Path(file).parts and not any(map(Path(file).is_relative_to, _INSTALLED))
+
+
 def was_run_from_file(module: ModuleType) -> bool:
     return "__source__" in vars(module)
 
@@ -85,20 +96,34 @@ def _import(source: str) -> ModuleType:
 
 
 def _run_file(path: Path) -> ModuleType:
-    """The file as a module, run again whenever its text has changed."""
-    text, location, name = path.read_bytes(), str(path.resolve()), path.stem
+    """The file as a module, run again whenever it has changed, or a neighbour that it imports has."""
+    text, folder, name = path.read_bytes(), path.resolve().parent, path.stem
     # Its own name where that is free, so that pickles of its classes load wherever the file can be imported.
-    while (taken := _origin(name)) not in (None, location):
+    while _origin(name) not in (None, str(path.resolve())):
         name += "_"
-    if taken and getattr(sys.modules.get(name), "__source__", None) == text:
+    before = vars(sys.modules[name]) if name in sys.modules else {}
+    neighbours = before.get("__neighbours__", {})
+    if before.get("__source__") == text and all(_text(module) == was for module, was in neighbours.items()):
         return sys.modules[name]
-    if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.append(folder)  # so that it can import its neighbours, as a script can
+    for neighbour in neighbours:
+        sys.modules.pop(neighbour.__name__, None)
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))  # as for a script
     module = sys.modules[name] = ModuleType(name)
-    vars(module).update(__file__=location, __given_as__=str(path))
-    exec(compile(text, str(path), "exec"), vars(module))  # not through .pyc, which misses an edit within a second
+    vars(module).update(__file__=str(path.resolve()), __given_as__=str(path))
+    known, writes_pyc, sys.dont_write_bytecode = set(sys.modules), sys.dont_write_bytecode, True
+    try:  # not through .pyc files, which miss an edit within a second
+        exec(compile(text, str(path), "exec"), vars(module))
+    finally:
+        sys.dont_write_bytecode = writes_pyc
+        imported = [sys.modules[new] for new in sys.modules.keys() - known]
+        vars(module)["__neighbours__"] = {new: _text(new) for new in imported if is_users(new)}
     vars(module)["__source__"] = text
     return module
+
+
+def _text(module: ModuleType) -> bytes | None:
+    return file.read_bytes() if (file := Path(str(module.__file__))).is_file() else None
 
 
 def _origin(name: str) -> str | None:

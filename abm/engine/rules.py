@@ -49,6 +49,9 @@ def compiled(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]
     signature = tuple(numba.typeof(example) for example in examples)
     try:
         return cache.entry_point(chosen.function, signature, chosen.options, fingerprint(chosen, signature))
+    except NotImplementedError as error:
+        hint = " A rule can change what its tables and arrays hold, but cannot assign to self." * (" = " in str(error))
+        raise InputError(f"cannot compile a rule: {str(error)[:120]}.{hint}") from error
     except (NumbaError, UnsupportedBytecodeError) as error:
         raise InputError(_explain(str(error))) from error
 

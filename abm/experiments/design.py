@@ -91,7 +91,7 @@ class Design:
         self.experiment, self.model_class = experiment, adapted(experiment.model)
         in_cases = list(dict.fromkeys(name for options in experiment.cases.values() for name in options))
         _check_names(experiment, in_cases)
-        cases: dict[Any, dict[str, Any]] = experiment.cases or {None: {}}
+        cases: dict[Any, dict[str, Any]] = dict(experiment.cases.items() or [(None, {})])
         count = len(cases) * math.prod(map(len, experiment.vary.values()))
         require_memory(count * (1500 + 50 * experiment.runs), f"{count:,} settings of {experiment.runs:,} runs each")
         self.points: list[Point] = []

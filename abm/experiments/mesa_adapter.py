@@ -88,7 +88,7 @@ class MesaAdapter:
 
 
 @functools.cache
-def adapted(model_class: type) -> Any:
+def adapted(model_class: Any) -> Any:
     """One of our model classes as it is, or an adapter for any other."""
     if issubclass(model_class, Model):
         return model_class

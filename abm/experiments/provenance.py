@@ -4,7 +4,6 @@ import hashlib
 import importlib.metadata
 import platform
 import sys
-import sysconfig
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -13,11 +12,11 @@ from typing import Any
 import pydantic
 
 from abm.engine.errors import InputError
-from abm.engine.fingerprint import fingerprint, names_in
+from abm.engine.fingerprint import fingerprint, globals_read
+from abm.engine.registry import is_users
 from abm.experiments.record import plain, text_of
 
 DECISIVE = ("learning-abm", "mesa", "numba", "numpy")  # another version of one of these may give other numbers
-_INSTALLED = tuple(Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib", "purelib", "platlib"))
 
 
 def versions() -> dict[str, str]:
@@ -27,14 +26,6 @@ def versions() -> dict[str, str]:
 
 def file_hashes(paths: Iterable[Path]) -> dict[str, str]:
     return {path.as_posix(): _hash(path.read_bytes()) for path in paths}
-
-
-def is_users(module: ModuleType | None) -> bool:
-    """Is this a file of the user's own, rather than of an installed library?"""
-    file = getattr(module, "__dict__", {}).get("__file__")
-    if module is None or not file or module.__name__.partition(".")[0] in ("abm", "__main__"):
-        return False
-    return "site-packages" not in Path(file).parts and not any(map(Path(file).is_relative_to, _INSTALLED))
 
 
 class Code:
@@ -98,7 +89,7 @@ class Code:
                 defaults = {name: field.default for name, field in getattr(value, "model_fields", {}).items()}
                 return [base.__name__ for base in value.__bases__], self._data(own | defaults)
             case FunctionType():
-                read = {name: value.__globals__[name] for name in names_in(value.__code__) if name in value.__globals__}
+                read = globals_read(value)
                 cells = zip(value.__code__.co_freevars, value.__closure__ or (), strict=True)
                 enclosed = {name: cell.cell_contents for name, cell in cells if name != "__class__"}
                 return fingerprint(value.__code__), self._data(

@@ -121,7 +121,8 @@ class _Writer:
         planned = self.seeds + ((np.arange(len(design)) // self.points) << 53)  # a seed's spare bits hold its run
         self.todo = np.flatnonzero(~np.isin(planned, seeds + (runs << 53)))
         self.held: dict[int, Measured] = {}
-        self.errors, self.first_error = 0, None
+        self.errors = 0
+        self.first_error: str | None = None
 
     def fill(self, pool: Pool) -> None:
         started = written = time.monotonic()

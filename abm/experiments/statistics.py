@@ -98,7 +98,7 @@ class Study:
         difference = table["mean"] - base["mean"]
         counts = [side["runs"] - side["missing"] for side in (table, base)]
         variances = [side["sd"] ** 2 / count for side, count in zip((table, base), counts, strict=True)]
-        freedom = sum(variances) ** 2 / sum(v**2 / (n - 1) for v, n in zip(variances, counts, strict=True))
+        freedom: Any = sum(variances) ** 2 / sum(v**2 / (n - 1) for v, n in zip(variances, counts, strict=True))
         welch = np.sqrt(sum(variances)) * stats.t.ppf((1 + confidence) / 2, freedom.fillna(1))
         binary = table["interval"] == "Wilson"
         below = np.hypot(table["mean"] - table["low"], base["high"] - base["mean"]).where(binary, welch)

@@ -38,11 +38,13 @@ def sweep(
     """
     if out is None and (every or agents):
         raise InputError("time series and agent variables need a folder to be stored in", "out")
+    lists: Any = vary or {}
+    labelled: Any = {} if cases is None else cases
     experiment = Experiment(
         model=model,
         settings={**(settings or {}), **options},
-        vary=vary or {},
-        cases={} if cases is None else cases,
+        vary=lists,
+        cases=labelled,
         runs=runs,
         ticks=ticks,
         seed=seed,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from abm.engine.errors import InputError, suggest
-from abm.formats.table import SEPARATORS, rows_of, use_decimal_points
+from abm.formats.table import SEPARATORS, rows_of, top_rows, use_decimal_points
 from abm.formats.text import read_lines
 
 KEYS = ("model", "settings", "vary", "cases", "runs", "ticks", "seed", "every", "agents")
@@ -61,7 +61,7 @@ def _table(lines: list[str], known: dict[str, str], path: Path) -> tuple[list[st
     def familiar(cells: list[str]) -> int:
         return sum(named(cell).partition(".")[0] in known.values() for cell in cells)
 
-    tops = [(row, separator) for separator in SEPARATORS.strip(" ") for row in rows_of(lines[:50], separator)]
+    tops = [(row, separator) for separator in SEPARATORS.strip(" ") for row in top_rows(lines, separator)]
     if not tops:
         raise InputError(f"{path} is empty")
     (line, header), separator = max(tops, key=lambda top: (familiar(top[0][1]), len(top[0][1])))
@@ -99,7 +99,7 @@ def _cases(tables: Any, path: Path) -> dict[str, dict[str, Any]]:
 def _options(table: Any, path: Path, what: str) -> dict[str, Any]:
     if not isinstance(table, dict):
         raise InputError(f"{path}: {what} must be a table of options")
-    options = {}
+    options: dict[str, Any] = {}
     for name, value in table.items():
         if name == "learner" and isinstance(value, dict):
             options |= {name if key == "name" else f"{name}.{key}": setting for key, setting in value.items()}

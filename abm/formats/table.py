@@ -1,6 +1,8 @@
 """Tables in text, as people and spreadsheets save them."""
 
+import contextlib
 import csv
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -12,17 +14,33 @@ NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 
 def rows_of(lines: list[str], separator: str) -> Iterator[Row]:
-    reader: Any = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    """The rows that hold anything. As in NetworkX and R, a line that starts with # is a comment."""
+    reader: Any = csv.reader((f"{line}\n" for line in [*lines, ""]), delimiter=separator, skipinitialspace=True)
+    number = 1
     for row in reader:
         cells = [cell.strip() for cell in row]
         while cells and not cells[-1]:
             cells.pop()
-        if cells and not lines[reader.line_num - 1].lstrip().startswith(("# ", "% ", "#\t")):
-            yield reader.line_num, cells
+        if number > len(lines):
+            return
+        if reader.line_num > len(lines):
+            raise csv.Error(f"a quotation mark in line {number} is never closed")
+        if cells and not lines[number - 1].lstrip().startswith(("#", "% ")):
+            yield number, cells
+        number = reader.line_num + 1
+
+
+def top_rows(lines: list[str], separator: str) -> list[Row]:
+    """The first rows, to judge a separator by. With a wrong one, quotation marks need not pair up."""
+    rows: list[Row] = []
+    with contextlib.suppress(csv.Error):
+        for row in itertools.islice(rows_of(lines, separator), 200):
+            rows.append(row)
+    return rows
 
 
 def use_decimal_points(rows: list[Row], index: int, separator: str) -> None:
-    """Read 1,5 as 1.5, unless the comma could as well be marking thousands. Then it stays text, and is refused as a number."""
+    """Read 1,5 as 1.5, unless the comma could as well be marking thousands. Then it is left as text."""
     values = [cells[index] for _, cells in rows]
     with_comma = [value for value in values if "," in value]
     if not all(NUMBER.fullmatch(value) for value in with_comma) or any("." in value for value in values):

@@ -1,6 +1,7 @@
 """The learner protocol. A learner is a bank of automata, indexed [slot, action]; the world decides what a slot is."""
 
 import dataclasses
+import inspect
 from collections.abc import Callable
 from typing import Any, ClassVar, Literal, Self
 
@@ -77,12 +78,13 @@ class Learner(Params, Struct):
     def choose(self, slot: int, offered: Offered, stream: Stream) -> int:
         """Spin the roulette wheel: count the actions whose share ends before the mark."""
         preferences = self.preferences(slot, offered)
-        mark = uniform(stream) * _total(preferences, offered)
+        total = _total(preferences, offered)
+        mark = uniform(stream) * total
         action, reached = 0, 0.0
         for j in range(len(preferences) - 1):
             reached += (preferences[j] + TRACE) * offered[j]
             action += reached <= mark
-        return action
+        return where(total - total < total, action, -1)  # no action, unless the total is finite and above 0
 
     @rule
     def probabilities(self, slot: int, offered: Offered) -> Row:
@@ -98,6 +100,11 @@ class Learner(Params, Struct):
         """A copy with fresh memory for slots that have `actions[slot]` actions each. Rules take this as `self`."""
         if packed and not vars(type(self)).get("packable"):
             raise InputError(f"{type(self).__name__} does not declare itself packable, so it runs one at a time")
+        for name, value in self:
+            if not all(
+                isinstance(item, int | float | str | None) for item in (value if type(value) is tuple else [value])
+            ):
+                raise InputError(f"{type(self).__name__}.{name} must be a number, a tuple of numbers, or text")
         lay: Callable[[np.ndarray], Any] = Lanes.copies_of if packed else np.asarray
         actions, start, bank = np.asarray(actions), row_starts(actions), self.model_copy()
         vars(bank)["scratch"] = Scratch(lay(np.zeros(actions.max())), start)
@@ -124,6 +131,14 @@ class Learner(Params, Struct):
         for name in ("preferences", "learn", "end_tick", "choose", "probabilities"):
             if not isinstance(getattr(cls, name), Rule):
                 raise InputError(f"put @abm.rule above {cls.__name__}.{name}, so that it is compiled")
+        settings = {name for base in cls.__mro__ for name in inspect.get_annotations(base)}
+        if "name" in settings:
+            raise InputError(f"{cls.__name__} cannot have a setting called name, which says which learner is meant")
+        for name, memory in cls.memories().items():
+            if isinstance(memory.initial, str) and memory.initial not in {*settings, "uniform"}:
+                raise InputError(
+                    f"{cls.__name__}.{name} starts at {memory.initial!r}, which is not one of its settings"
+                )
         if cls.takes not in ("return", "step"):
             raise InputError(f"{cls.__name__}.takes must be 'return' or 'step', not {cls.takes!r}")
 

@@ -48,7 +48,7 @@ def learner_and_settings(given: Any) -> tuple[type[Learner], dict[str, Any]]:
             return given, {}
         case str():
             return registry.find("learner", given, Learner), {}
-        case {"name": _}:
-            kind, settings = learner_and_settings(given["name"])
-            return kind, settings | {name: value for name, value in given.items() if name != "name"}
+        case {"name": name, **own}:
+            kind, settings = learner_and_settings(name)
+            return kind, settings | own
     raise InputError(f"must be a learner or the name of one, not {given!r}")

@@ -1,6 +1,7 @@
 """Closures and openings planned by the `close` and `open` parameters."""
 
 import contextlib
+import re
 from typing import NamedTuple
 
 from abm.engine.errors import InputError, blame
@@ -20,12 +21,12 @@ def planned_changes(params: AntsParams, terrain: Terrain, ends: tuple[int, int])
         for text in texts:
             with blame(option):
                 name, at, tick = text.rpartition("@")
-                if not (at and tick.strip().isdecimal() and len(tick) < 19):
+                if not (at and re.fullmatch(r"\d{1,15}([eE]\d)?", tick := tick.strip().replace("_", ""))):
                     raise InputError(f"write PLACE@TICK or PLACE/PLACE@TICK, not {text!r}")
                 where = _place_or_link(name, terrain)
                 if option == "close" and len(where) == 1:
                     check_closable(terrain.find(name), ends)
-                changes.append(Change(int(tick), option == "close", where))
+                changes.append(Change(int(float(tick)), option == "close", where))
     return sorted(changes, key=lambda change: change.tick)
 
 

@@ -1,5 +1,6 @@
 """From the parameters to the terrain, the nest and the food."""
 
+import logging
 from pathlib import Path
 
 from abm.engine.errors import InputError, blame
@@ -53,4 +54,8 @@ def _given(terrain: Terrain, name: object, option: str) -> int | None:
     with blame(option):
         if terrain.closed_places[place := terrain.find(name)]:
             raise InputError(f"{terrain.describe(place)} is in a wall. A cell is column,row from 0,0 at the top left.")
+    if isinstance(terrain, NetworkTerrain) and terrain.labels[place] != str(name) and str(name) in terrain.labels:
+        other = terrain.describe(terrain.labels.index(str(name)))
+        if str(terrain.places.nodes[place]) == str(name):  # as in NetworkX's GML, which numbers the nodes anew
+            logging.getLogger("abm").warning(f"The {option} is node {terrain.describe(place)}, by its id, not {other}.")
     return place

@@ -88,6 +88,43 @@ def test_an_edited_file_runs_its_new_code(write):
         assert learned(f"{write('edited.py', LEARNER.format(value))}:Mine") == value
 
 
+def test_an_edited_neighbour_counts_too(write):
+    learner = write("with_neighbour.py", "import neighbour\n" + LEARNER.format("neighbour.VALUE"))
+    for value in (3.0, 4.0):
+        write("neighbour.py", f"VALUE = {value}")
+        assert learned(f"{learner}:Mine") == value
+
+
+HELPERS = """
+import enum, numba, numba.extending, abm, third
+
+class Level(enum.Enum):
+    HIGH = third.VALUE
+
+@numba.vectorize
+def vectorized(x):
+    return third.VALUE
+
+@numba.njit(cache=True)
+def cached():
+    return third.VALUE
+
+def overloaded(): ...
+
+numba.extending.overload(overloaded)(lambda: lambda: third.VALUE)
+rules = lambda: Level.HIGH.value, lambda: vectorized(0), lambda: cached(), lambda: overloaded()
+print(*(abm.rule(rule)() for rule in rules))
+"""
+
+
+def test_no_kind_of_helper_leaves_stale_code_on_disk(write, python, tmp_path):
+    script = write("script.py", HELPERS)
+    for value in (1, 2):
+        write("third.py", f"VALUE = {value}")
+        done = python("-B", script, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
+        assert done.stdout.split() == [str(value)] * 4, done.stderr
+
+
 def test_a_file_named_like_a_library_leaves_it_alone(write):
     assert learned(f"{write('random.py', LEARNER.format(5.0))}:Mine") == 5
     assert hasattr(__import__("random"), "shuffle")

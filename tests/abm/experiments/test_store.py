@@ -25,7 +25,7 @@ def test_out_writes_the_run_its_series_and_its_provenance(abm_command, write):
     }
     assert runs["error"].isna().all()
     assert series["tick"].tolist() == [0, 10, 20, 25]
-    assert not list(Path("out").rglob(".*"))
+    assert {path.name for path in Path("out").rglob(".*")} <= {".lock"}
 
 
 def test_metrics_that_never_existed_are_still_float_columns(abm_command):

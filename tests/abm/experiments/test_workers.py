@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -74,7 +75,8 @@ def cluster(tmp_path_factory):
     """Real worker processes, which start in another folder and cannot find the user's files there."""
     script = (
         "import sys, distributed\n"
-        "with distributed.LocalCluster(n_workers=2, threads_per_worker=1, host='127.0.0.1', dashboard_address=None) as c:\n"
+        "local = dict(host='127.0.0.1', dashboard_address=None)\n"
+        "with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as c:\n"
         "    print(c.scheduler_address, flush=True)\n"
         "    sys.stdin.read()"
     )
@@ -87,9 +89,7 @@ def cluster(tmp_path_factory):
 def test_one_worker_two_and_a_dask_cluster_give_one_table(walk, write, root, cluster):
     write("notes.txt", "four")
     write("strides.py", "STRIDE = 3")
-    write(
-        "walk.py", (write("_", "").parent / "walk.py").read_text().replace("STRIDE = 1", "from strides import STRIDE")
-    )
+    write("walk.py", Path("walk.py").read_text().replace("STRIDE = 1", "from strides import STRIDE"))
     write("own.py", (root / "examples" / "urn.py").read_text())
     write("roads.csv", "source,target\n" + "\n".join(f"{node},{(node + 1) % 9}" for node in range(9)))
     experiments = [

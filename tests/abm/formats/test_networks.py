@@ -79,6 +79,7 @@ def test_every_format_gives_the_same_links(write, name, saved):
         "town a,town b,weight\n1,2,1.5\n2,5,2\n1,5,4.25\n",
         "# a comment\n1 2  1.5\n2 5 2\n1 5 4.25\n",
         "1,2,1.5\n2,5,2\n1,5,4.25\n",
+        CSV + "#1,7,3\n",
         "Roads\n1;2;1,5\n2;5;2\n1;5;4,25\n",
     ],
 )
@@ -91,6 +92,10 @@ def test_edge_lists_as_people_save_them(write, text):
     [
         ("a,b\nb,c\n", "line 1: cannot tell"),
         ("source,weight\na,2\nb,3\n", "line 1: cannot tell"),
+        ("road,a,b,weight\n1,1,2,1\n2,2,3,1\n", "line 1: cannot tell"),
+        (",a,b\n0,5,6\n1,6,7\n", "line 1: cannot tell"),
+        ('source,target,note\nA,B,x\nB,C,"12 inch\nA,C,y\n', "line 3 is never closed"),
+        ("source,target\n1,2.0\n2,3.0\n", "both a node 2 and a node 2.0"),
         (CSV + "1,7,2,9\n", "line 5: 4 values"),
         (CSV + "7\n", "line 5: a link needs a node at each end"),
         (CSV + "1,7,\n", "line 5: .* missing its weight"),
@@ -106,6 +111,11 @@ def test_edge_lists_as_people_save_them(write, text):
 def test_faulty_or_ambiguous_edge_lists_name_the_cause(write, text, cause):
     with pytest.raises(InputError, match=cause):
         links_in(write("a.csv", text))
+
+
+@pytest.mark.parametrize("text", ["A u 1\nu v 2\nv B 3", "a,b,weight\nstart,x,1\nstart,end,2\nx,end,3"])
+def test_a_link_between_nodes_named_like_columns_is_no_header(write, text):
+    assert sorted(weight for *_, weight in links_in(write("a.csv", text))) == [1, 2, 3]
 
 
 def test_edge_lists_run_both_ways_unless_told(write):

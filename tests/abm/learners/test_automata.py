@@ -1,6 +1,7 @@
 import runpy
 
 import numpy as np
+import pydantic
 import pytest
 
 import abm
@@ -47,6 +48,38 @@ def test_a_users_mistake_cannot_reach_other_memory():
         Automata(Careless(), 2).choose()
     with pytest.raises(IndexError):
         Automata(Careless(), 2).learn(0, 0, 1)
+
+
+@pytest.mark.parametrize("start", [np.nan, np.inf, -1.0])
+def test_impossible_preferences_are_not_passed_over(start):
+    class Broken(Learner):
+        level: float = pydantic.Field(allow_inf_nan=True)
+        p = per_action("level")
+
+        @abm.rule
+        def preferences(self, slot, offered):
+            return self.p.row(slot)
+
+    with pytest.raises(IndexError, match="finite"):
+        Automata(Broken(level=start), 3).choose()
+
+
+def test_what_a_rule_cannot_hold_or_do_is_explained():
+    class Cooling(RewardInaction):
+        extra: list[float] | None = None
+
+        @abm.rule
+        def end_tick(self):
+            self.rate = 0.5
+
+    with pytest.raises(abm.InputError, match="cannot assign to self"):
+        Automata(Cooling(), 2).end_tick()
+    with pytest.raises(abm.InputError, match=r"Cooling\.extra must be a number"):
+        Automata(Cooling(extra=[1]), 2)
+    with pytest.raises(abm.InputError, match="'nope', which is not one of its settings"):
+
+        class Lost(Learner):
+            visits = per_slot("nope")
 
 
 def test_a_forgotten_decorator_is_pointed_out():
