@@ -8,7 +8,13 @@ import time
 import psutil
 
 ABM = [sys.executable, "-m", "abm"]
-LOOP = "from abm.models import AdHoc\nfor seed in range({}):\n    model = AdHoc(rng=seed)\n    model.run({})\n    model.metrics()"
+LOOP = """
+from abm.models import AdHoc
+for seed in range({}):
+    model = AdHoc(rng=seed)
+    model.run({})
+    model.metrics()
+"""
 BATCH_RUN = """
 import mesa
 from mesa.examples import PdGrid
