@@ -13,6 +13,7 @@ COMMANDS = {
     "list": "name the models and learners",
     "run": "run a model and report what it measured",
     "render": "run a model and draw it, with its learning curve",
+    "view": "watch models learn, in the browser",
 }
 INTERRUPTED = 130
 
