@@ -68,14 +68,21 @@ def _draw_layer(axes: Axes, layer: Layer, depth: int) -> Any:
             return Line2D([], [], color=colour, linewidth=widths.max())
         case Markers() if len(layer.points):
             shape, scale = SHAPES[layer.shape]
-            size = LANDMARK * layer.size * scale
-            look: Any = {"marker": shape, "markersize": size, "color": colour, "linestyle": ""}
-            axes.plot(
-                *layer.points.T, markeredgecolor="white", markeredgewidth=size / 14, zorder=depth, clip_on=False, **look
+            size, (x, y) = LANDMARK * scale * np.asarray(layer.size), layer.points.T
+            axes.scatter(
+                x,
+                y,
+                size**2,
+                colour,
+                marker=shape,
+                edgecolors="white",
+                linewidths=size / 14,
+                zorder=depth,
+                clip_on=False,
             )
             for name, point in zip(layer.names, layer.points, strict=False):
                 axes.annotate(name, point, (5, 4), textcoords="offset points", fontsize=7, parse_math=False, zorder=99)
-            return Line2D([], [], **look | {"markersize": min(size, 10)})
+            return Line2D([], [], marker=shape, markersize=min(size.max(), 10), color=colour, linestyle="")
     return None
 
 

@@ -1,7 +1,8 @@
 """A model's picture, as data. Whatever can draw these four layers can draw any model."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class Arrows(Links):
 class Markers(Layer):
     points: np.ndarray  # [marker, xy]
     shape: Literal["circle", "square", "star", "triangle"] = "circle"
-    size: float = 0.5  # 1 is a landmark
+    size: np.ndarray | float = 0.5  # for all or for each; 1 is a landmark
     names: tuple[str, ...] = ()  # the user's text: show it as it is
 
 
@@ -56,3 +57,68 @@ class Chart:
     metrics: tuple[str, ...]
     reference: str | None = None  # the metric that holds the exact answer
     log_time: bool = False  # for models that do most of their learning early in a run
+
+
+@dataclass(frozen=True)
+class Showcase:
+    """How the viewer presents a model that has one of these as its `showcase`."""
+
+    watch: str  # a line on what to watch for
+    options: Mapping[str, Any] = field(default_factory=dict)  # what it opens with, in place of the defaults
+    speed: float | None = None  # in ticks a second; by default, the default run takes about half a minute
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Labelled shares from 0 to 1, such as an automaton's probabilities."""
+
+    title: str
+    shares: list[tuple[str, float]]
+    colour: str = BLUE
+
+
+@dataclass(frozen=True)
+class Details:
+    """What the viewer shows of the place, link or agent that was clicked."""
+
+    title: str
+    point: np.ndarray | None  # [xy] to mark; None once it is gone
+    facts: Mapping[str, str | float] = field(default_factory=dict)
+    bars: list[Bars] = field(default_factory=list)
+    closed: bool | None = None  # None if it cannot be closed
+
+
+@runtime_checkable
+class Inspectable(Protocol):
+    """A model whose scene answers clicks."""
+
+    def pick(self, point: np.ndarray, near: float) -> Any:
+        """A key for what lies at `point`, or None. Anything within the distance `near` is under the pointer."""
+
+    def details(self, picked: Any) -> Details:
+        """Asked again for every frame, so the key must stay good as the run goes on."""
+
+
+@runtime_checkable
+class Closable(Inspectable, Protocol):
+    """A model whose places or links can be closed by hand."""
+
+    def set_closed(self, picked: Any, closed: bool) -> None:
+        """If an option can repeat the change, add it to `params`. Otherwise no command is offered for the run."""
+
+
+def cell_at(point: np.ndarray, width: int, height: int) -> int | None:
+    """The number of the grid's cell that holds a point of the scene."""
+    x, y = np.floor(point + 0.5).astype(int).tolist()
+    return y * width + x if 0 <= x < width and 0 <= y < height else None
+
+
+def direction(step: np.ndarray) -> str:
+    """The name of a move on a grid."""
+    across, down = np.sign(step)
+    return " ".join(filter(None, [("", "down", "up")[down], ("", "right", "left")[across]])) or "stay"
+
+
+def scatter(ids: np.ndarray) -> np.ndarray:
+    """Offsets within a unit square that keep a crowd's markers apart, without drawing from the run's stream."""
+    return np.outer(ids, (0.7548776662466927, 0.5698402909980532)) % 1 - 0.5  # Roberts' even sequence

@@ -6,7 +6,7 @@ from abm.engine.errors import InputError, blame
 from abm.engine.memory import require_memory
 from abm.engine.model import Model
 from abm.engine.places import GridPlaces
-from abm.engine.scene import Chart, Scene
+from abm.engine.scene import Chart, Details, Scene, Showcase, cell_at
 from abm.engine.streams import new_stream
 from abm.formats.grid_map import read_map
 from abm.learners import feedback, policy
@@ -26,6 +26,10 @@ class AdHoc(Model):
     end_tick = rules.end_tick
     metric_names = ("link_rate", "automata")
     chart = Chart("share of the last 1,000 ticks with a link", ("link_rate",))
+    showcase = Showcase(
+        "Each node sees only its own cell, yet they learn to line up and relay a signal from the source to the sink.",
+        speed=10_000,
+    )
     default_ticks = 1_000_000
     places: GridPlaces
 
@@ -74,6 +78,12 @@ class AdHoc(Model):
 
     def scene(self) -> Scene:
         return picture.scene(self)
+
+    def pick(self, point: np.ndarray, near: float) -> int | None:
+        return cell_at(point, self.places.width, self.places.height)
+
+    def details(self, picked: int) -> Details:
+        return picture.details(self, picked)
 
     def _ground(self) -> np.ndarray:
         """Which cells are open, as [y, x]."""

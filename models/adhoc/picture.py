@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from abm.engine import scene as look
 from abm.engine.places import NOWHERE
-from abm.engine.scene import Arrows, Cells, Layer, Links, Markers, Scene
+from abm.engine.scene import Arrows, Bars, Cells, Details, Layer, Links, Markers, Scene
 
 NODE_COLOURS = (look.BLUE, look.RED, look.PINK, look.ORANGE, look.SKY)  # more nodes than this look alike
 
@@ -31,6 +31,23 @@ def scene(model: Any) -> Scene:
             layers.append(_policy(model, node, shift))
             layers.append(Markers(f"node {node + 1}", NODE_COLOURS[node], grid.xy(place[[node]]) + shift / 3, size=1))
     return Scene(layers, (grid.width, grid.height))
+
+
+def details(model: Any, cell: int) -> Details:
+    """The nodes' automata for one cell. Of many nodes, those that stand there come first."""
+    grid, is_here = model.places, model.state.place == cell
+    point, few = grid.xy(np.array(cell)), len(is_here) <= len(NODE_COLOURS)
+    moves = [look.direction(step) for step in grid.xy(grid.target[grid.links_from(cell)]) - point]
+    nodes = np.arange(len(is_here)) if few else np.argsort(~is_here, kind="stable")[: len(NODE_COLOURS)]
+    bars = [
+        Bars(
+            f"Node {node + 1}'s automaton{' (it is here)' if is_here[node] else ''}",
+            list(zip(moves, model.chances(node, cell, 1), strict=True)),
+            NODE_COLOURS[node if few else 0],
+        )
+        for node in (nodes.tolist() if moves else [])
+    ]
+    return Details("{} {},{}".format("Cell" if moves else "Wall", *point), point, bars=bars)
 
 
 def _radio_links(model: Any, stations: np.ndarray, cells: np.ndarray) -> list[Layer]:

@@ -9,7 +9,7 @@ import numpy as np
 from abm.engine.errors import InputError
 from abm.engine.memory import require_memory
 from abm.engine.model import Model
-from abm.engine.scene import Chart, Scene
+from abm.engine.scene import Chart, Details, Scene, Showcase
 from abm.engine.streams import new_stream
 from abm.engine.table import Table
 from abm.learners import feedback, policy
@@ -17,6 +17,7 @@ from abm.models.ants import picture, rules, world
 from abm.models.ants.agents import Ant
 from abm.models.ants.changes import check_closable, planned_changes
 from abm.models.ants.params import AntsParams
+from abm.models.ants.terrain import MapTerrain
 from abm.theory.shortest_paths import shortest_route
 
 
@@ -27,6 +28,11 @@ class Ants(Model):
     agent_class = Ant
     end_tick = rules.end_tick
     metric_names = ("policy_cost", "best_cost", "optimal_cost", "trips")
+    showcase = Showcase(
+        "Out of aimless wandering a trail forms, and tightens into the shortest route. Block it, and the colony finds "
+        "another.",
+        speed=3000,
+    )
 
     def build(self) -> rules.State:
         params = self.params
@@ -122,10 +128,12 @@ class Ants(Model):
     def close(self, place: Any, other: Any = None) -> None:
         """Close a node or cell, or its link to `other`. The ants start again at the nest; the automata are not told."""
         self._change(True, place, other)
+        self._record("close", place, other)
 
     def open(self, place: Any, other: Any = None) -> None:
         """Open a node or cell, or its link to `other`."""
         self._change(False, place, other)
+        self._record("open", place, other)
 
     def open_links(self) -> np.ndarray:
         return self.terrain.open_links(self.nest)
@@ -143,9 +151,29 @@ class Ants(Model):
     def scene(self) -> Scene:
         return picture.scene(self)
 
+    def pick(self, point: np.ndarray, near: float) -> picture.Picked | None:
+        return picture.pick(self, point, near)
+
+    def details(self, picked: picture.Picked) -> Details:
+        return picture.details(self, picked)
+
+    def set_closed(self, picked: picture.Picked, closed: bool) -> None:
+        (self.close if closed else self.open)(*map(self.places.coordinate, picked))
+
     def _cost_of(self, links: Any) -> float | None:
         """Summed exactly, so that routes with the same links in another order compare equal."""
         return math.fsum(self.terrain.cost[links].tolist()) if len(links) else None
+
+    def _record(self, option: str, *where: Any) -> None:
+        """Add a change made by hand to the parameters, so that they still repeat the run."""
+        ends = [self.terrain.find(end) for end in where if end is not None]
+        coordinates = map(self.places.coordinate, ends if self.terrain.directed else sorted(ends))
+        names = map(self.terrain.describe, ends) if isinstance(self.terrain, MapTerrain) else map(str, coordinates)
+        change = f"{'/'.join(names)}@{self.tick}"
+        # Within a tick the options close first and then open, so a closure must strike out an opening that it undoes.
+        changes = {"close": self.params.close, "open": tuple(text for text in self.params.open if text != change)}
+        changes[option] += (change,)
+        self.params = self.params.model_copy(update=changes)
 
     def _change(self, closed: bool, place: Any, other: Any = None) -> None:
         if other is not None:

@@ -1,4 +1,4 @@
-"""The ants' scene: the ground, trails as bold as the automata's probabilities, and the ants."""
+"""The ants' scene: the ground, trails as bold as the automata's probabilities, and the ants. It answers clicks."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from scipy.sparse import csgraph, csr_array
 
 from abm.engine import scene as look
 from abm.engine.places import NOWHERE
-from abm.engine.scene import Cells, Layer, Links, Markers, Scene
+from abm.engine.scene import Bars, Cells, Details, Layer, Links, Markers, Scene
 from abm.learners import policy
 from abm.models.ants.terrain import MapTerrain, NetworkTerrain
 from abm.theory.shortest_paths import link_matrix
@@ -16,19 +16,25 @@ from abm.theory.shortest_paths import link_matrix
 FAINTEST = 0.05  # a link gets a trail once it is this much likelier than at the start
 MOST_NAMES = 60  # more labels than this are a blot
 MOST_FOR_SPRINGS = 1500  # nodes; the better layout takes time and memory that grow with the square
+MOST_ANTS = 20_000  # are shown
+MOST_BARS = 12  # a hub's least likely links are left out
+
+type Picked = tuple[int] | tuple[int, int]  # a place, or the ends of a link
 
 
 def scene(model: Any) -> Scene:
     terrain, places = model.terrain, model.places
     on_map = isinstance(terrain, MapTerrain)
-    xy = places.xy(np.arange(len(places))) if on_map else _positions(terrain)
+    xy, source = _points(terrain), places.source
 
     def links(label: str, colour: str, chosen: Any, weight: Any) -> Links:
-        return Links(label, colour, xy[places.source[chosen]], xy[places.target[chosen]], weight)
+        return Links(label, colour, xy[source[chosen]], xy[places.target[chosen]], weight)
 
     chances = policy.chances(model.call, model.state.learner, 0, len(places), model.state.way.values)
-    trodden = chances > FAINTEST + 1 / np.maximum(model.state.ways_open[places.source], 1)
-    ants = model.state.place[model.state.place != NOWHERE]
+    trodden = np.flatnonzero(chances > (FAINTEST + 1 / np.maximum(model.state.ways_open, 1))[source])
+    ants = np.flatnonzero(model.state.place != NOWHERE)[:MOST_ANTS]
+    crowd = look.scatter(ants) * (0.7 if on_map else 0.02 * np.ptp(xy, axis=0).max())
+    ant_size = float(np.clip(8 / np.sqrt(len(ants) + 1), 0.15, 0.35))
     layers: list[Layer] = []
     if on_map:
         layers.append(Cells("wall", look.DARK_GREY, terrain.closed_places.reshape(places.height, places.width)))
@@ -44,9 +50,57 @@ def scene(model: Any) -> Scene:
     layers += [
         Markers(f"nest: {terrain.describe(model.nest)}", look.BLUE, xy[[model.nest]], "square", size=1),
         Markers(f"food: {terrain.describe(model.food)}", look.GREEN, xy[[model.food]], "star", size=1),
-        Markers("ant", look.BLACK, xy[ants], size=0.35),
+        Markers("ant", look.BLACK, xy[model.state.place[ants]] + crowd, size=ant_size),
     ]
     return Scene(layers, (places.width, places.height) if on_map else None)
+
+
+def pick(model: Any, point: np.ndarray, near: float) -> Picked | None:
+    """A map's cell, or a network's node, or failing that its link."""
+    places = model.places
+    if isinstance(model.terrain, MapTerrain):
+        cell = look.cell_at(point, places.width, places.height)
+        return None if cell is None else (cell,)
+    offset = _points(model.terrain) - point
+    if (distance := np.hypot(*offset.T)).min() <= near:
+        return (int(distance.argmin()),)
+    start, along = offset[places.source], offset[places.target] - offset[places.source]
+    share = np.clip(-(start * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-300), 0, 1)
+    distance = np.hypot(*(start + share[:, None] * along).T)
+    # Of a link and its way back, take the one that starts nearer the pointer.
+    link = (distance + 1e-6 * near * share).argmin()
+    return (int(places.source[link]), int(places.target[link])) if distance[link] <= near else None
+
+
+def details(model: Any, picked: Picked) -> Details:
+    terrain, places, here = model.terrain, model.places, picked[0]
+    on_map = isinstance(terrain, MapTerrain)
+    xy, links = _points(terrain), np.array(places.links_from(here), int)
+    ways = model.state.way.values[links]
+    chances = policy.chances(model.call, model.state.learner, here, 1, ways)
+    if len(picked) == 2:
+        link = places.link(*picked)
+        title = f"Link from {terrain.describe(here)} to {terrain.describe(picked[1])}"
+        facts = {terrain.weight: terrain.cost[link], "chance of taking it": chances[link - links[0]]}
+        return Details(title, xy[list(picked)].mean(axis=0), facts, closed=bool(terrain.closed_links[link]))
+
+    def name(there: int) -> str:
+        return look.direction(xy[there] - xy[here]) if on_map else terrain.labels[there]
+
+    likeliest = np.sort(np.argsort(-chances, kind="stable")[:MOST_BARS])
+    shares = [(name(places.target[links[action]]), chances[action]) for action in likeliest if ways[action]]
+    return Details(
+        f"{'Cell' if on_map else 'Node'} {terrain.describe(here)}",
+        xy[here],
+        {"ants here": int(np.count_nonzero(model.state.place == here))},
+        [Bars("Its automaton: where an ant goes next", shares)] if shares and here != model.food else [],
+        closed=None if here in (model.nest, model.food) else bool(terrain.closed_places[here]),
+    )
+
+
+def _points(terrain: MapTerrain | NetworkTerrain) -> np.ndarray:
+    """[place, xy]"""
+    return terrain.places.xy(np.arange(len(terrain.places))) if isinstance(terrain, MapTerrain) else _positions(terrain)
 
 
 def _positions(terrain: NetworkTerrain) -> np.ndarray:
