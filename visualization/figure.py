@@ -19,11 +19,14 @@ def draw(model: Model) -> Figure:
     """The figure belongs to no window: show it in a notebook, or call its `savefig`."""
     figure = Figure(figsize=(13, 6), layout="constrained")
     world, curve = figure.subplots(1, 2, width_ratios=(3, 2))
-    name = registry.name_of("model", type(model))
-    figure.suptitle(f"{name} after {model.tick:,} ticks (seed {model.seed})", fontsize=14, parse_math=False)
+    figure.suptitle(title(model, model.tick), fontsize=14, parse_math=False)
     draw_scene(world, model.scene())
     draw_curves(curve, model.datacollector.get_model_vars_dataframe(), model.chart)
     return figure
+
+
+def title(model: Model, tick: int) -> str:
+    return f"{registry.name_of('model', type(model))} after {tick:,} ticks (seed {model.seed})"
 
 
 def draw_curves(axes: Axes, series: Any, chart: Chart) -> None:

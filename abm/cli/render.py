@@ -1,29 +1,37 @@
 """`abm render`"""
 
+import copy
 import io
 from pathlib import Path
 
 from abm.cli import model_command
 from abm.cli.parser import Parser
 from abm.engine.errors import InputError
+from abm.engine.model import Model
+from abm.engine.scene import Scene
+from abm.visualization import animation
 from abm.visualization.figure import draw
 
-FORMATS = ("png", "svg")
+FORMATS = ("png", "svg", "gif")
+ROWS_PER_FRAME = 8  # of the time series
 
 
 def main(words: list[str]) -> None:
     model_class, given = model_command.parse("render", words, _add_options)
     out: Path = given.out
     if (kind := out.suffix.lower()[1:]) not in FORMATS:
-        raise InputError(f"{out} must end in .png or .svg", "out")
+        raise InputError(f"{out} must end in .png, .svg or .gif", "out")
     if out.exists() and not given.force:
         raise InputError(f"{out} exists. Choose another name, or add --force to replace it.", "out")
     if not out.parent.is_dir():
         raise InputError(f"there is no folder {out.parent}", "out")
     model = model_command.build(model_class, given)
-    model_command.run(model, given.ticks, detailed_start=model.chart.log_time)
     picture = io.BytesIO()  # drawn first, so that a failure leaves any old file whole
-    draw(model).savefig(picture, format=kind, dpi=150)
+    if kind == "gif":
+        animation.save_gif(model, _film(model, given.ticks), picture)
+    else:
+        model_command.run(model, given.ticks, detailed_start=model.chart.log_time)
+        draw(model).savefig(picture, format=kind, dpi=150)
     try:
         out.write_bytes(picture.getvalue())
     except OSError as error:
@@ -33,6 +41,20 @@ def main(words: list[str]) -> None:
         raise KeyboardInterrupt
 
 
+def _film(model: Model, ticks: int | None) -> dict[int, Scene]:
+    """Run, and keep the scene at each frame's tick. Ctrl-C ends the film early."""
+    scenes, every = {}, model.ticks_per_step
+    for tick in animation.frame_ticks(model.default_ticks if ticks is None else ticks, model.chart.log_time):
+        model.ticks_per_step = every or max((tick - model.tick) // ROWS_PER_FRAME, 1)
+        model_command.run(model, tick)
+        scenes[model.tick] = copy.deepcopy(model.scene())  # a scene may view the model's own arrays
+        if model.interrupted:
+            break
+    return scenes
+
+
 def _add_options(parser: Parser) -> None:
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="The picture: a .png or .svg file.")
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="FILE", help="The picture: a .png, an .svg, or an animated .gif."
+    )
     parser.add_argument("--force", action="store_true", help="Replace the file if it exists.")
