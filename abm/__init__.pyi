@@ -6,3 +6,4 @@ from .engine.model import Model as Model
 from .engine.rules import rule as rule
 from .experiments.store import load as load
 from .visualization.figure import draw as draw
+from .visualization.viewer.notebook import view as view

@@ -1,0 +1,91 @@
+"""Which control each parameter gets, and what a visitor may enter in it."""
+
+import enum
+import importlib.util
+import re
+import typing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic.fields import FieldInfo
+
+from abm.engine.errors import InputError
+from abm.engine.params import Params
+from abm.engine.registry import registered
+
+SEPARATOR = ";"  # between the values of an option that may be repeated
+
+
+@dataclass(frozen=True)
+class Control:
+    option: str  # as on the command line: `nodes`, `learner.rate`
+    kind: Literal["text", "list", "flag", "choice", "file"]
+    help: str
+    choices: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return re.sub("[._]", " ", self.option).capitalize()
+
+    def parse(self, entered: Any) -> Any:
+        """The option's value, or None for its default. Only the command line may name code to run or a file to read."""
+        if self.kind == "flag":
+            return bool(entered)
+        text = str(entered or "").strip()
+        if not text:
+            return None
+        if self.kind == "file":
+            raise InputError("choose a file to upload", self.option)
+        if _names_code(text):
+            raise InputError("the page cannot load code. Name yours on the command line.", self.option)
+        if self.kind == "choice" and text not in self.choices:
+            raise InputError(f"choose from: {', '.join(self.choices)}", self.option)
+        return tuple(filter(None, map(str.strip, text.split(SEPARATOR)))) if self.kind == "list" else text
+
+
+SEED = Control("seed", "text", "Fixes the run. Clear it to draw a new one.")
+
+
+def controls_for(params: Params, prefix: str = "") -> list[Control]:
+    controls = []
+    for name, field in type(params).model_fields.items():
+        if isinstance(learner := getattr(params, name), Params):
+            controls.append(Control(name, "choice", "The learning rule.", tuple(sorted(registered("learner")))))
+            controls += controls_for(learner, f"{name}.")
+        else:
+            controls.append(_control(prefix + name, field))
+    return controls
+
+
+def as_texts(value: Any) -> list[str]:
+    """A value from `options_of` as the command line takes it: one text for each time that the option is given."""
+    if isinstance(value, list | tuple):
+        return list(value) if all(isinstance(item, str) for item in value) else [",".join(map(str, value))]
+    return [] if value is None else [str(value).lower() if isinstance(value, bool) else str(value)]
+
+
+def _control(option: str, field: FieldInfo) -> Control:
+    annotation, about = field.annotation, field.description or ""
+    members = (annotation, *typing.get_args(annotation))
+    if annotation is bool:
+        return Control(option, "flag", about)
+    if Path in members:
+        return Control(option, "file", about)
+    if members[-1] is ...:
+        return Control(option, "list", f"{about} Put {SEPARATOR} between them.")
+    choices = list(field.examples or ())
+    for member in members:
+        if typing.get_origin(member) is Literal:
+            choices += typing.get_args(member)
+        elif isinstance(member, enum.EnumType):
+            choices += [choice.value for choice in typing.cast(Any, member)]
+    return Control(option, "choice" if choices else "text", about, tuple(map(str, choices)))
+
+
+def _names_code(text: str) -> bool:
+    """Whether it holds `file.py:Name` or `package.module:Name`. A node's id may have an innocent colon."""
+    packages = re.findall(r"(\w+)[\w.]*\s*:", text)  # finding a top-level package does not run it
+    return bool(re.search(r"\.py\s*:", text)) or any(
+        name == "__main__" or importlib.util.find_spec(name) for name in packages
+    )

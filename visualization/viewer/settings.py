@@ -1,0 +1,48 @@
+"""From the viewer's flat options, named as on the command line, to a model and back."""
+
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+from abm.engine.model import Model
+from abm.engine.params import Params
+from abm.engine.scene import Showcase
+
+type Settings = dict[str, Any]  # `seed`, `nodes`, `learner`, `learner.rate`; whatever is left out takes its default
+
+
+def showcase_of(model_class: type[Model]) -> Showcase:
+    first_line = (model_class.__doc__ or "").strip().partition("\n")[0]
+    return getattr(model_class, "showcase", None) or Showcase(first_line)
+
+
+def flatten(options: Mapping[str, Any]) -> Settings:
+    """Takes a model's keywords, in which the learner may be a name, a mapping or an instance."""
+    settings: Settings = {}
+    for option, value in options.items():
+        if isinstance(value, Params):
+            value = {"name": type(value)} | dict(value)
+        if option == "learner" and isinstance(value, Mapping):
+            settings |= {option if key == "name" else f"{option}.{key}": item for key, item in value.items()}
+        elif value is not None:
+            settings[option] = value
+    return settings
+
+
+def settings_of(model: Model) -> Settings:
+    """What builds this model afresh."""
+    given = {name: value for name, value in model.params if name in model.params.model_fields_set}
+    own = {"seed": model.seed, "ticks_per_step": model.ticks_per_step}
+    return flatten(given | own | {"agent_class": vars(model).get("agent_class")})
+
+
+def build(model_class: type[Model], settings: Settings) -> Model:
+    options = {option: value for option, value in settings.items() if not option.startswith("learner.")}
+    if tuned := {option.removeprefix("learner."): settings[option] for option in settings.keys() - options.keys()}:
+        options["learner"] = tuned | {"name": options.get("learner", _default_learner(model_class))}
+    seed = options.pop("seed", secrets.randbelow(100_000))  # short enough to read out to a class
+    return model_class(rng=int(seed) if str(seed).isdecimal() and len(str(seed)) < 99 else seed, **options)
+
+
+def _default_learner(model_class: type[Model]) -> Any:
+    return model_class.params_class.model_fields["learner"].default
