@@ -36,7 +36,7 @@ class Agent(CellAgent):
     @cell.setter
     def cell(self, cell: Cell | None) -> None:
         if cell is None:
-            self.model.state.place[self.row] = NOWHERE
+            self.leave()
         elif self not in self.model.agents:
             raise InputError(f"agent {self.unique_id} has been removed, and cannot be put in a cell")
         else:
@@ -46,6 +46,10 @@ class Agent(CellAgent):
     def go_to(self, place: int) -> None:
         """What assigning to `cell` does to the arrays."""
         self.model.state.place[self.row] = place
+
+    def leave(self) -> None:
+        """What `remove`, or assigning None to `cell`, does to the arrays."""
+        self.model.state.place[self.row] = NOWHERE
 
     def follow_row(self) -> None:
         """Keep `cell.agents` true after a rule has moved this agent."""

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -60,8 +60,8 @@ class Model(mesa.Model):
             False  # set it from a signal handler or a thread to stop, even in mid-step, after a whole tick
         )
         self._step_length: int | None = None
-        self._views: list[Agent] | None = None
-        self._rows_given = 0
+        self._views: dict[int, Agent] | None = None  # by row
+        self._row_on_offer: int | None = None
         self._grid: DiscreteSpace | None = None
 
         self.state = self.build()
@@ -102,13 +102,16 @@ class Model(mesa.Model):
         """
         ticks = self.default_ticks if ticks is None else _count(ticks, 0, "ticks")
         end = self.tick + ticks
-        long_step = 10 ** math.ceil(math.log10(max(LONG_STEP / len(self.state.place), ticks / 1000, 1)))
+        long_step = 10 ** math.ceil(math.log10(max(LONG_STEP / self._turns_per_tick(), ticks / 1000, 1)))
         try:
             while self.running and not self.interrupted and (left := end - self.tick) > 0:
                 self._step_length = min(self.ticks_per_step or (1 if self._counts_steps() else long_step), left)
                 self.step()
         finally:
             self._step_length = None
+
+    def _turns_per_tick(self) -> int:
+        return len(self.state.place)
 
     def _counts_steps(self) -> bool:
         return type(self).step is not Model.step or len(self._event_list) > 1  # one event is the next step itself
@@ -124,7 +127,7 @@ class Model(mesa.Model):
                 self._follow_rows()
             return
         loop = _tick_loop(self.agent_class.rule, type(self).end_tick)
-        at_once = max(LONGEST_CALL // len(self.state.place), 1)
+        at_once = max(LONGEST_CALL // self._turns_per_tick(), 1)
         try:
             for done in range(0, ticks or 1, at_once):
                 self.call(loop, self.state, min(at_once, ticks - done))
@@ -180,21 +183,27 @@ class Model(mesa.Model):
 
     def next_row(self) -> int:
         """The row that the agent now being made will view."""
-        self._make_agents()
-        if self._rows_given == len(self.state.place):
+        row, self._row_on_offer = self._row_on_offer, None
+        if row is None:
             raise InputError(f"{type(self).__name__} makes its own agents: set how many through its parameters")
-        self._rows_given += 1
-        return self._rows_given - 1
+        return row
 
     def _make_agents(self) -> None:
         if self._views is None:
-            self._views = []
-            for _ in self.state.place:
-                self._views.append(self.agent_class(self))
+            self._views = {}
+            for row in self._rows_in_use():
+                self._views[row] = self._new_agent(row)
+
+    def _rows_in_use(self) -> Iterable[int]:
+        return range(len(self.state.place))
+
+    def _new_agent(self, row: int) -> Agent:
+        self._row_on_offer = row
+        return self.agent_class(self)
 
     def _follow_rows(self) -> None:
-        if self.has_cells:
-            for agent in self._views or ():
+        if self.has_cells and self._views:
+            for agent in self._views.values():
                 agent.follow_row()
 
 

@@ -1,5 +1,6 @@
 """Seeded random streams: NumPy's SFC64, with its state in an array so that rules can step it inline."""
 
+import math
 import secrets
 from typing import Any
 
@@ -59,3 +60,9 @@ def uniform(stream: Stream) -> float:
 def below(count: int, stream: Stream) -> int:
     """One of 0 to count - 1, all equally likely. Not for lanes."""
     return int(uniform(stream) * count)
+
+
+@rule
+def normal(stream: Stream) -> float:
+    """A draw from N(0, 1), by Box and Muller's method. Not for lanes."""
+    return math.sqrt(-2 * math.log(1 - uniform(stream))) * math.cos(2 * math.pi * uniform(stream))
