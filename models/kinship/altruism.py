@@ -1,0 +1,73 @@
+"""The three sharing functions and the three models of kinship (Kudenko and Kazakov 2002, slides 87 to 90).
+
+A user's own function has the same form. `giver` and `receiver` are records: state.py lists their fields.
+"""
+
+from typing import Any
+
+from numpy import uint64
+
+from abm.engine.rules import rule
+from abm.models.kinship.state import NOBODY, Record
+
+# Sharing: what the giver would give an identical twin.
+
+
+@rule
+def communism(giver: Record, receiver: Record, params: Any) -> float:
+    return (giver.energy - receiver.energy) / 2
+
+
+@rule
+def progressive(giver: Record, receiver: Record, params: Any) -> float:
+    return giver.tax_rate * max(giver.energy - giver.allowance, 0.0)
+
+
+@rule
+def poll(giver: Record, receiver: Record, params: Any) -> float:
+    return giver.poll_amount
+
+
+# Kinship: the share of its genes that the giver takes the receiver to have.
+
+
+@rule
+def royalty(giver: Record, receiver: Record, params: Any) -> float:
+    """The family tree, two generations each way. Of several ties between an inbred pair, the closest counts."""
+    shared_parents = _is_parent(giver.mother, receiver) + _is_parent(giver.father, receiver)
+    if _is_parent(giver.id, receiver) | _is_parent(receiver.id, giver) | (shared_parents == 2):
+        return 0.5
+    if _is_grandparent(giver.id, receiver) | _is_grandparent(receiver.id, giver) | (shared_parents == 1):
+        return 0.25
+    return 0.0
+
+
+@rule
+def prediction(giver: Record, receiver: Record, params: Any) -> float:
+    """Strangers differ in about half of their features at first, and twins in none."""
+    return max(1 - _count_bits(giver.features ^ receiver.features) / params.stranger_difference, 0.0)
+
+
+@rule
+def unknown(giver: Record, receiver: Record, params: Any) -> float:
+    return params.assumed_kinship
+
+
+@rule
+def _is_parent(someone: int, child: Record) -> bool:
+    return (someone != NOBODY) & ((someone == child.mother) | (someone == child.father))
+
+
+@rule
+def _is_grandparent(someone: int, child: Record) -> bool:
+    elders = child.grandparents
+    return (someone == elders[0]) | (someone == elders[1]) | (someone == elders[2]) | (someone == elders[3])
+
+
+@rule
+def _count_bits(word: uint64) -> int:
+    count = 0
+    while word:
+        word &= word - uint64(1)
+        count += 1
+    return count

@@ -1,0 +1,87 @@
+"""The `sharing` and `kinship` parameters: from a name or a user's function to something that the loop can call."""
+
+import functools
+import inspect
+from typing import Any
+
+from abm.engine import registry
+from abm.engine.errors import InputError, suggest
+from abm.engine.rules import Rule, rule
+from abm.engine.struct import Struct
+from abm.models.kinship import altruism
+
+BUILT_IN: dict[str, dict[str, Any]] = {
+    "sharing": {"communism": altruism.communism, "progressive": altruism.progressive, "poll": altruism.poll},
+    "kinship": {"royalty": altruism.royalty, "prediction": altruism.prediction, "unknown": altruism.unknown},
+}
+
+
+def find(option: str, given: Any) -> Rule:
+    """The rule for a built-in name, `file.py:name`, `package.module:name` or a function."""
+    function = given
+    if isinstance(given, str):
+        source, colon, name = given.rpartition(":")
+        if not colon:
+            if given in BUILT_IN[option]:
+                return BUILT_IN[option][given]
+            hint = f"Name the function too: {given}:name" if given.endswith(".py") else suggest(given, BUILT_IN[option])
+            raise InputError(f"there is no {option} function {given!r}. {hint}")
+        if (function := getattr(registry._import(source), name, None)) is None:
+            raise InputError(f"{source} has no function called {name!r}")
+    plain = inspect.unwrap(function)  # from under @abm.rule or @numba.njit
+    if not inspect.isfunction(plain) or plain.__code__.co_argcount != 3:
+        raise InputError(f"must be a function of (giver, receiver, params) or the name of one, not {given!r}")
+    return function if isinstance(function, Rule) else _as_rule(plain)
+
+
+_as_rule = functools.cache(Rule)
+
+
+class Choice(Struct):
+    """One function from a menu, for rules to call as `choice.of(giver, receiver, params)`.
+
+    The loop is compiled against the menu, so the nine built-in pairs share one compilation.
+    """
+
+    __slots__ = ("_made_from",)  # in a slot, which rules do not see
+
+    def __init__(self, position: int, option: str, given: Any) -> None:
+        self.position, self._made_from = position, (option, given)
+
+    def __reduce__(self) -> tuple:
+        return choose, self._made_from  # its class is made at run time, and cannot be pickled
+
+
+def choose(option: str, given: Any) -> Choice:
+    function, menu = find(option, given), tuple(BUILT_IN[option].values())
+    if function not in menu:
+        menu = (function,)
+    return _choice_class(menu)(menu.index(function), option, given)
+
+
+@functools.cache
+def _choice_class(menu: tuple[Rule, ...]) -> type[Choice]:
+    call = _caller(*menu)
+
+    @rule
+    def of(self: Choice, giver: Any, receiver: Any, params: Any) -> float:
+        return call(self.position, giver, receiver, params)
+
+    # In the function's own module, a user's code is fingerprinted afresh for each model, so their edits count.
+    return type("Choice", (Choice,), {"of": of, "__module__": menu[0].__module__})
+
+
+def _caller(first: Rule, *others: Rule) -> Any:
+    @rule
+    def call_only(position: int, giver: Any, receiver: Any, params: Any) -> float:
+        return float(first(giver, receiver, params))
+
+    if not others:
+        return call_only
+    call_other = _caller(*others)
+
+    @rule
+    def call(position: int, giver: Any, receiver: Any, params: Any) -> float:
+        return call_other(position - 1, giver, receiver, params) if position else first(giver, receiver, params)
+
+    return call
