@@ -44,7 +44,7 @@ def royalty(giver: Record, receiver: Record, params: Any) -> float:
 
 @rule
 def prediction(giver: Record, receiver: Record, params: Any) -> float:
-    """Strangers differ in about half of their features at first, and twins in none."""
+    """By default, the share of their visible features that are alike. Some are alike by chance, even in strangers."""
     return max(1 - _count_bits(giver.features ^ receiver.features) / params.stranger_difference, 0.0)
 
 

@@ -51,20 +51,20 @@ class KinshipParams(Params):
     even_birth_stake: float = _positive(8.0, "The joint stake at which half of all matings give a child.")
 
     max_hunt_stake: float = _amount(1.0, "The most energy that may be staked on a hunt.")
-    prey: float = _amount(150.0, "The energy that a hunt wins when the population equals the capacity.")
-    hunt_chance: float = _chance(0.025, "The chance of winning a hunt with no stake.")
-    hunt_bonus: float = _chance(0.05, "What an endless stake would add to that chance.")
+    prey: float = _amount(250.0, "The energy that a hunt wins when the population equals the capacity.")
+    hunt_chance: float = _chance(0.02, "The chance of winning a hunt with no stake.")
+    hunt_bonus: float = _chance(0.04, "What an endless stake would add to that chance.")
     half_bonus_stake: float = _positive(0.5, "The stake that adds half of that bonus.")
 
-    relative_chance: float = _chance(0.8, "Well mixed: the chance of seeking a relative, and not a stranger.")
-    remembered: int = Field(8, ge=1, le=1000, description="Well mixed: how many close relatives each remembers.")
+    relative_chance: float = _chance(0.6, "Well mixed: the chance of seeking a relative, and not a stranger.")
+    remembered: int = Field(4, ge=1, le=1000, description="Well mixed: how many close relatives each remembers.")
     density: float = Field(4.0, ge=0.01, le=LARGEST, description="On the grid: founders for each cell.")
     move_chance: float = _chance(0.02, "On the grid: the daily chance of moving to a random cell nearby.")
 
     max_allowance: float = _amount(40.0, "The largest tax-free allowance that can evolve.")
     max_poll: float = _amount(10.0, "The largest poll amount that can evolve.")
     features: int = Field(32, ge=1, le=64, description="How many visible features there are, of one bit each.")
-    stranger_difference: float = _positive(16.0, "Under prediction: how many differing features mean no kinship.")
+    stranger_difference: float = _positive(32.0, "Under prediction: how many differing features mean no kinship.")
     assumed_kinship: float = _chance(0.5, "Under unknown: the kinship assumed of everyone.")
 
     altruism_mutation: float = _chance(0.005, "The chance that a child's altruism gene flips.")
