@@ -8,3 +8,4 @@ from .experiments.store import load as load
 from .experiments.store import load_table as load_table
 from .experiments.sweep import sweep as sweep
 from .visualization.figure import draw as draw
+from .visualization.viewer.notebook import view as view
