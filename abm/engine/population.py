@@ -20,7 +20,7 @@ class Population(Struct):
 
     def __init__(self, founders: int) -> None:
         self.id = np.arange(1, founders + 1)  # [row]: its occupant, or the last one. Rows are reused, ids never.
-        self.order = np.arange(founders, dtype=np.int32)  # every row: first those in use, in turn order, then the free
+        self.order = np.arange(founders, dtype=np.uint32)  # every row: first those in use, in turn order, then the free
         self.size = np.array([founders])  # [0]: the rows in use. Within a tick, that includes its newborn and its dead.
         self.last_id = np.array([founders])
 

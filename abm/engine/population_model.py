@@ -15,9 +15,11 @@ from abm.engine.memory import require_memory
 from abm.engine.model import LONGEST_CALL, Model
 from abm.engine.places import NOWHERE
 from abm.engine.population import death, free_rows_of_dead, shuffle_turns
+from abm.engine.prefetch import prefetch_row
 from abm.engine.rules import rule
 
 HEADROOM = 1.25  # how much more room is made than the next tick needs
+AHEAD = 4  # turns; see _fetch_ahead
 MOST_ROWS = 2**31 - 1
 
 
@@ -123,7 +125,7 @@ class PopulationModel(Model):
         if (needed := size * (1 + self.births_per_agent)) <= rows:
             return
         longer = int(HEADROOM * needed)
-        arrays = {name: getattr(self.state, name) for name in ("place", *self.row_arrays)}
+        arrays = self._row_arrays()
         row_bytes = sum(array.nbytes for array in (*arrays.values(), population.id, population.order)) / rows
         require_memory(longer * row_bytes, f"a population that has grown to {size:,}")
         if longer > MOST_ROWS:
@@ -132,14 +134,18 @@ class PopulationModel(Model):
         self.state = self.state._replace(**{name: lengthened(array[:used], longer) for name, array in arrays.items()})
         self.state.place[used:] = NOWHERE
         population.id = lengthened(population.id, longer)
-        population.order = np.concatenate([population.order, np.arange(rows, longer, dtype=np.int32)])
+        population.order = np.concatenate([population.order, np.arange(rows, longer, dtype=np.uint32)])
+
+    def _row_arrays(self) -> dict[str, np.ndarray]:
+        return {name: getattr(self.state, name) for name in ("place", *self.row_arrays)}
 
     def _logs(self) -> dict[str, Log]:
         return {name: value for name, value in self.state._asdict().items() if isinstance(value, Log)}
 
     def _run_compiled(self, ticks: int) -> None:
         loop = _tick_loop(type(self).begin_tick, self.agent_class.rule, type(self).end_tick)
-        self.call(loop, self.state, tuple(self._logs().values()) or (_NO_LOG,), self.births_per_agent, ticks)
+        logs = tuple(self._logs().values()) or (_NO_LOG,)
+        self.call(loop, self.state, tuple(self._row_arrays().values()), logs, self.births_per_agent, ticks)
 
     def _run_agents_steps(self) -> None:
         open_tick, close_tick = _tick_ends(type(self).begin_tick, type(self).end_tick)
@@ -207,7 +213,7 @@ def _tick_loop(begin_tick: Callable[[Any], None], step_agent: Any, end_tick: Cal
     open_tick, close_tick = _tick_ends(begin_tick, end_tick)
 
     @rule
-    def run_ticks(state: Any, logs: tuple[Log, ...], births_per_agent: int, ticks: int) -> None:
+    def run_ticks(state: Any, arrays: tuple, logs: tuple[Log, ...], births_per_agent: int, ticks: int) -> None:
         """Rules cannot allocate, so this stops short of a tick that might not fit."""
         population = state.population
         free_rows_of_dead(state)
@@ -217,11 +223,19 @@ def _tick_loop(begin_tick: Callable[[Any], None], step_agent: Any, end_tick: Cal
                 return
             open_tick(state)
             for turn in range(size):
+                _fetch_ahead(arrays, population.order[min(turn + AHEAD, size - 1)])
                 if state.place[population.order[turn]] != NOWHERE:
                     step_agent(state, population.order[turn])
             close_tick(state)
 
     return run_ticks
+
+
+@rule
+def _fetch_ahead(arrays: tuple[np.ndarray, ...], row: int) -> None:
+    """For speed alone: a large population outgrows the processor's cache, and its turns are in no order."""
+    for array in literal_unroll(arrays):
+        prefetch_row(array, row)
 
 
 @rule

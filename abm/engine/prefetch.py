@@ -9,34 +9,51 @@ from numba.extending import intrinsic
 from abm.engine.struct import StructType
 from abm.engine.table import Table
 
+CACHE_LINE = 64  # bytes
+
 
 @intrinsic
 def prefetch(_: Any, struct: StructType, slot: types.Type) -> Any:
     """Have the processor load `[slot]` of each of the struct's arrays and tables. A useless address does no harm."""
 
     def emit(context: Any, builder: Any, _: Any, values: list) -> Any:
-        word = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-
         def fields(of: StructType, value: Any) -> Any:
             return cgutils.create_struct_proxy(of)(context, builder, value=value)
 
         def address(array: types.Array, value: Any, index: Any) -> Any:
             return builder.gep(context.make_array(array)(context, builder, value).data, [index])
 
-        def fetch(pointer: Any) -> None:
-            builder.call(hint, [builder.bitcast(pointer, cgutils.voidptr_t), word(1), word(3), word(1)])
-
         for name, field in struct.fields.items():
             value = getattr(fields(struct, values[0]), name)
             if isinstance(field, types.Array):
-                fetch(address(field, value, values[1]))
+                _fetch(builder, address(field, value, values[1]))
             elif isinstance(field, StructType) and field.python_class is Table:
                 table = fields(field, value)
                 for end in (values[1], builder.add(values[1], values[1].type(1))):  # a row may span two cache lines
                     first = builder.load(address(field.fields["start"], table.start, end))
-                    fetch(address(field.fields["values"], table.values, first))
+                    _fetch(builder, address(field.fields["values"], table.values, first))
         return context.get_dummy_value()
 
     return types.none(struct, types.intp), emit
+
+
+@intrinsic
+def prefetch_row(_: Any, array: types.Array, row: types.Type) -> Any:
+    """Have the processor load `array[row]`: all of a record, or the start of a row of several."""
+
+    def emit(context: Any, builder: Any, _: Any, values: list) -> Any:
+        view = context.make_array(array)(context, builder, values[0])
+        start = cgutils.pointer_add(builder, view.data, builder.mul(values[1], builder.extract_value(view.strides, 0)))
+        size = context.get_abi_sizeof(context.get_data_type(array.dtype))
+        for offset in range(0, size, CACHE_LINE):
+            _fetch(builder, cgutils.pointer_add(builder, start, offset))
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp), emit
+
+
+def _fetch(builder: Any, pointer: Any) -> None:
+    word = ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(hint, [builder.bitcast(pointer, cgutils.voidptr_t), word(1), word(3), word(1)])

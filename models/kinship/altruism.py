@@ -34,12 +34,10 @@ def poll(giver: Record, receiver: Record, params: Any) -> float:
 @rule
 def royalty(giver: Record, receiver: Record, params: Any) -> float:
     """The family tree, two generations each way. Of several ties between an inbred pair, the closest counts."""
-    shared_parents = _is_parent(giver.mother, receiver) + _is_parent(giver.father, receiver)
-    if _is_parent(giver.id, receiver) | _is_parent(receiver.id, giver) | (shared_parents == 2):
-        return 0.5
-    if _is_grandparent(giver.id, receiver) | _is_grandparent(receiver.id, giver) | (shared_parents == 1):
-        return 0.25
-    return 0.0
+    shared_parents = is_parent(giver.mother, receiver) + is_parent(giver.father, receiver)
+    half = is_parent(giver.id, receiver) | is_parent(receiver.id, giver) | (shared_parents == 2)
+    quarter = _is_grandparent(giver.id, receiver) | _is_grandparent(receiver.id, giver) | (shared_parents == 1)
+    return max(0.5 * half, 0.25 * quarter)
 
 
 @rule
@@ -54,7 +52,7 @@ def unknown(giver: Record, receiver: Record, params: Any) -> float:
 
 
 @rule
-def _is_parent(someone: int, child: Record) -> bool:
+def is_parent(someone: int, child: Record) -> bool:
     return (someone != NOBODY) & ((someone == child.mother) | (someone == child.father))
 
 

@@ -47,7 +47,7 @@ def inherit(child: Record, mother: Record, father: Record, params: Any, stream: 
 
 @rule
 def _either(mothers: Any, fathers: Any, stream: Stream) -> Any:
-    return mothers if uniform(stream) < 0.5 else fathers
+    return (mothers, fathers)[below(2, stream)]
 
 
 @rule

@@ -1,17 +1,25 @@
-"""Who meets whom: remembered relatives and strangers when well mixed, and neighbours on the grid."""
+"""Who meets whom: remembered relatives and strangers when well mixed, and neighbours on the grid.
 
-from typing import Any
+A search that finds no one returns the seeker's own row. Where a rule says & or | for `and` or `or`, it spares the
+processor a branch that it could not predict.
+"""
 
-from numpy import intp
+import numpy as np
 
-from abm.engine.places import NOWHERE
+from abm.engine.places import NOWHERE, GridPlaces
 from abm.engine.population import is_alive
 from abm.engine.rules import rule
 from abm.engine.streams import below, uniform
-from abm.models.kinship.altruism import royalty
+from abm.models.kinship.altruism import is_parent
 from abm.models.kinship.state import State
 
-NO_ONE = -1  # in place of a row
+
+def strips_around(grid: GridPlaces) -> np.ndarray:
+    """Each cell's neighbourhood, as three ranges of cells: [cell, strip, start or end]. Off the grid, one is empty."""
+    x, y = grid.xy(np.arange(len(grid))).T
+    columns = np.stack([np.maximum(x - 1, 0), np.minimum(x + 2, grid.width)], axis=-1)
+    rows = y[:, None] + np.arange(-1, 2)
+    return np.clip(rows[:, :, None] * grid.width + columns[:, None, :], 0, len(grid)).astype(np.uint32)
 
 
 @rule
@@ -29,10 +37,9 @@ def take_census(state: State) -> None:
         first[cell] -= 1
         state.residents[first[cell]] = order[turn]
     for cell in range(len(state.crowd)):
-        crowd = 0
-        for link in range(state.first_nearby[cell], state.first_nearby[cell + 1]):
-            crowd += first[state.nearby[link] + 1] - first[state.nearby[link]]
-        state.crowd[cell] = crowd
+        state.crowd[cell] = 0
+        for strip in range(3):
+            state.crowd[cell] += first[state.strips[cell, strip, 1]] - first[state.strips[cell, strip, 0]]
 
 
 @rule
@@ -43,63 +50,70 @@ def cells_nearby(state: State, cell: int) -> int:
 
 @rule
 def find_neighbour(state: State, row: int) -> int:
-    """Anyone in the neighbourhood, all equally likely. It is no one if that is the seeker, or has died today."""
-    cell, first = state.place[row], state.first_resident
-    pick, found = below(state.crowd[cell], state.stream), -1
-    for link in range(state.first_nearby[cell], state.first_nearby[cell + 1]):
-        start, end = first[state.nearby[link]], first[state.nearby[link] + 1]
-        found = start + pick if 0 <= pick < end - start else found
-        pick -= end - start
-    other = state.residents[found] if found >= 0 else row
-    return other if other != row and state.place[other] != NOWHERE else NO_ONE
+    """Anyone who lived in the neighbourhood at dawn, all equally likely, unless it has died since."""
+    other = _resident_near(state, row) if state.params.spatial else state.residents[below(state.crowd[0], state.stream)]
+    return other if state.place[other] != NOWHERE else row
 
 
 @rule
 def find_company(state: State, row: int) -> int:
     """Whom it meets, and might help."""
     if not state.params.spatial and uniform(state.stream) < state.params.relative_chance:
-        return _relative(state, row, below(_known(state, row), state.stream))
+        return _relative(state, row, below(state.individuals[row].memories, state.stream))
     return find_neighbour(state, row)
 
 
 @rule
-def introduce(state: State, child: int, mother: int, father: int) -> None:
-    """A newborn and its close relatives learn of each other: those whom its parents remember, and its parents."""
-    parents: Any = intp(mother), intp(father)  # Numba loops only over a tuple of one type
-    for parent in parents:
-        for memory in range(_known(state, parent)):
-            other = _relative(state, parent, memory)
-            if other == NO_ONE or other in parents or _remembers(state, child, other):
-                continue
-            if royalty(state.individuals[child], state.individuals[other], state.params) > 0:
-                _remember(state, child, other)
-                _remember(state, other, child)
-    for parent in parents:
-        _remember(state, child, parent)
-        _remember(state, parent, child)
+def introduce(state: State, child: int, parent_row: int) -> None:
+    """A newborn gets to know the grandparents and siblings whom this parent remembers."""
+    parent = state.individuals[parent_row]
+    for memory in range(parent.memories):
+        row = _relative(state, parent_row, memory)
+        other = state.individuals[row]
+        is_close = is_parent(other.id, parent) | is_parent(parent.id, other)
+        if is_close and not (is_parent(other.id, state.individuals[child]) | _remembers(state, child, row)):
+            acquaint(state, child, row)
 
 
 @rule
-def _known(state: State, row: int) -> int:
-    return min(state.individuals[row].relatives_met, state.params.remembered)
+def acquaint(state: State, one: int, other: int) -> None:
+    _remember(state, one, other)
+    _remember(state, other, one)
+
+
+@rule
+def _resident_near(state: State, row: int) -> int:
+    cell, first = state.place[row], state.first_resident
+    if state.crowd[cell] == 0:  # the seeker has been moved here since dawn
+        return row
+    # Count along the strips, and jump over the residents of the cells between them.
+    found = first[state.strips[cell, 0, 0]] + below(state.crowd[cell], state.stream)
+    for strip in range(2):
+        end, next_start = first[state.strips[cell, strip, 1]], first[state.strips[cell, strip + 1, 0]]
+        found += (found >= end) * (next_start - end)
+    return state.residents[found]
 
 
 @rule
 def _relative(state: State, row: int, memory: int) -> int:
     relative = state.relatives[row, memory]
-    return relative.row if memory < _known(state, row) and is_alive(state, relative.row, relative.id) else NO_ONE
+    found = (memory < state.individuals[row].memories) & is_alive(state, relative.row, relative.id)
+    return relative.row if found else row
 
 
 @rule
 def _remembers(state: State, row: int, other: int) -> bool:
     found = False
-    for memory in range(_known(state, row)):
+    for memory in range(state.individuals[row].memories):
         found |= state.relatives[row, memory].id == state.individuals[other].id
     return found
 
 
 @rule
 def _remember(state: State, row: int, other: int) -> None:
-    oldest = state.relatives[row, state.individuals[row].relatives_met % state.params.remembered]
-    oldest.row, oldest.id = other, state.individuals[other].id
-    state.individuals[row].relatives_met += 1
+    """In place of the oldest memory, once all are in use."""
+    me = state.individuals[row]
+    memory = state.relatives[row, me.next_memory]
+    memory.row, memory.id = other, state.individuals[other].id
+    me.memories = max(me.memories, me.next_memory + 1)
+    me.next_memory = (me.next_memory + 1) * (me.next_memory + 1 < state.params.remembered)

@@ -21,7 +21,7 @@ from abm.models.kinship.state import GENES, GIFT, INDIVIDUAL, LIFE, NOBODY, RELA
 
 NEARBY = [(dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
 ROWS_PER_FOUNDER = 3.5  # the founders' own, and the longer arrays that they are copied to on the first day
-BYTES_PER_CELL = 150  # for the grid itself, while it is built
+BYTES_PER_CELL = 250  # for the grid itself, while it is built
 
 
 def _mean_of(field: str) -> Any:
@@ -75,8 +75,9 @@ class Kinship(PopulationModel):
             individuals=genes.founders(params, self.rng),
             place=self.rng.integers(len(grid), size=founders, dtype=np.int32),
             relatives=np.zeros((founders, memories), RELATIVE),
-            residents=np.zeros(founders, np.int32),
-            first_resident=np.zeros(len(grid) + 1, np.int32),
+            residents=np.zeros(founders, np.uint32),
+            first_resident=np.zeros(len(grid) + 1, np.uint32),
+            strips=meeting.strips_around(grid),
             crowd=np.zeros(len(grid), np.int32),
             nearby=grid.target,
             first_nearby=grid.start,

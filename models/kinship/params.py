@@ -37,7 +37,7 @@ class KinshipParams(Params):
     altruists: float = _chance(0.5, "The share of the founders who are altruists.")
     capacity: int = Field(1000, ge=1, le=10**8, description="How many founders there are, and how much food.")
     neutral: bool = Field(False, description="The control: the altruism gene does nothing, and nobody helps.")
-    spatial: bool = Field(False, description="Live on a grid, and meet cell mates in place of remembered relatives.")
+    spatial: bool = Field(False, description="Live on a grid, and meet neighbours in place of remembered relatives.")
     lives: bool = Field(False, description="Record every life history, as the table `lives`.")
     gifts: bool = Field(False, description="Record every gift, as the table `gifts`.")
 

@@ -8,7 +8,7 @@ from abm.engine.rules import rule
 from abm.engine.streams import below, uniform
 from abm.models.kinship.altruism import royalty
 from abm.models.kinship.genes import inherit
-from abm.models.kinship.meeting import NO_ONE, cells_nearby, find_company, find_neighbour, introduce
+from abm.models.kinship.meeting import acquaint, cells_nearby, find_company, find_neighbour, introduce
 from abm.models.kinship.state import State
 
 
@@ -42,10 +42,10 @@ def age(state: State, row: int) -> bool:
 def mate(state: State, row: int) -> None:
     """Both stake energy on a child, which starts life with all of it. If none is born, the stakes are lost."""
     me, params = state.individuals[row], state.params
-    if me.energy < params.mating_energy or uniform(state.stream) >= params.court_chance:
+    if (me.energy < params.mating_energy) | (uniform(state.stream) >= params.court_chance):
         return
     other = find_neighbour(state, row)
-    if other == NO_ONE or state.individuals[other].energy < params.mating_energy:
+    if (other == row) | (state.individuals[other].energy < params.mating_energy):
         return
     partner = state.individuals[other]
     me.energy -= me.mating_stake
@@ -63,12 +63,15 @@ def give_birth(state: State, mother_row: int, father_row: int, energy: float) ->
     child.mother, child.father, child.family = mother.id, father.id, mother.family
     child.grandparents[0], child.grandparents[1] = mother.mother, mother.father
     child.grandparents[2], child.grandparents[3] = father.mother, father.father
-    child.offspring = child.relatives_met = 0
+    child.offspring = child.memories = child.next_memory = 0
     inherit(child, mother, father, state.params, state.stream)
     mother.offspring += 1
     father.offspring += 1
     if not state.params.spatial:
-        introduce(state, row, mother_row, father_row)
+        introduce(state, row, mother_row)
+        introduce(state, row, father_row)
+        acquaint(state, row, mother_row)  # last, so that no other memory displaces its parents
+        acquaint(state, row, father_row)
 
 
 @rule
@@ -89,10 +92,9 @@ def help_someone(state: State, row: int) -> None:
     giver, params = state.individuals[row], state.params
     if not giver.altruist or params.neutral:
         return
-    other = find_company(state, row)
-    if other == NO_ONE or state.individuals[other].energy >= giver.energy:
+    receiver = state.individuals[find_company(state, row)]
+    if receiver.energy >= giver.energy:  # as when it met no one but itself
         return
-    receiver = state.individuals[other]
     to_twin, kinship = state.sharing.of(giver, receiver, params), state.kinship.of(giver, receiver, params)
     if math.isnan(to_twin):
         raise InputError("the function must return a number, and gave NaN", "sharing")

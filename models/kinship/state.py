@@ -29,11 +29,12 @@ INDIVIDUAL = np.dtype(
         ("mating_stake", np.float64),
         ("family", np.int32),  # the founder at the top of its line of mothers
         ("offspring", np.int32),
-        ("relatives_met", np.int32),  # so far; it remembers the latest
+        ("memories", np.int16),  # how many relatives it remembers
+        ("next_memory", np.int16),
         ("altruist", np.int32),  # 1 or 0
     ]
 )
-RELATIVE = np.dtype([("id", np.int64), ("row", np.int32)])
+RELATIVE = np.dtype([("id", np.int64), ("row", np.uint32)])
 LIFE = np.dtype([("individual", INDIVIDUAL, 1), ("died", np.int64)])
 GIFT = np.dtype(
     [(name, np.int64) for name in ("day", "giver", "receiver")]
@@ -50,6 +51,7 @@ class State(NamedTuple):
     relatives: np.ndarray  # [row, memory]
     residents: np.ndarray  # rows by cell, as at dawn: cell c has those from first_resident[c] to first_resident[c + 1]
     first_resident: np.ndarray
+    strips: np.ndarray  # [cell]: its neighbourhood, in a form that is quick to count; see meeting.py
     crowd: np.ndarray  # [cell]: how many lived in its neighbourhood at dawn
     nearby: np.ndarray  # each cell and the cells around it, from first_nearby[c] to first_nearby[c + 1]
     first_nearby: np.ndarray
