@@ -1,6 +1,10 @@
 from . import adhoc as adhoc
 from . import ants as ants
+from . import bandit as bandit
+from . import game as game
 from . import kinship as kinship
 from .adhoc import AdHoc as AdHoc
 from .ants import Ants as Ants
+from .bandit import Bandit as Bandit
+from .game import Game as Game
 from .kinship import Kinship as Kinship

@@ -14,6 +14,7 @@ COMMANDS = {
     "run": "run a model and report what it measured",
     "sweep": "run a model many times over a grid of settings, or resume doing so",
     "report": "summarise stored results, with confidence intervals and plots",
+    "analyze": "solve a model exactly: equilibria, stationary distributions",
     "render": "run a model and draw it, with its learning curve",
     "view": "watch models learn, in the browser",
 }

@@ -6,13 +6,15 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from abm.cli import model_command
 from abm.cli.parser import Parser
 from abm.engine.errors import InputError
 from abm.experiments import provenance, store
 from abm.experiments.measure import measure
 from abm.experiments.record import record_of
-from abm.experiments.tables import tables_of
+from abm.experiments.tables import identified, tables_of
 
 
 def main(words: list[str]) -> None:
@@ -49,7 +51,8 @@ def _run_into(folder: Path, model: Any, ticks: int, every: int) -> None:
             results.describe(design | {"versions": provenance.versions(), "inputs": inputs, "code": code.hashes})
             for name, table in model.tables().items():
                 results.add_table(name, table)
-            results.add(0, tables_of({}, [0], [model.seed], [measured]))
+            tables = tables_of([0], [measured]).items()
+            results.add(0, {name: identified(table, {}, 1, np.array([model.seed])) for name, table in tables})
 
 
 def _add_options(parser: Parser) -> None:

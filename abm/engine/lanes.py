@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, types
 from numba.core.imputils import lower_builtin, lower_cast
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, models, overload, register_model
@@ -154,6 +154,51 @@ def _reinterpret(source: Pack, target: Pack) -> Any:
 
 
 bits_of, from_bits = _reinterpret(REALS, WORDS), _reinterpret(WORDS, REALS)
+
+
+@intrinsic
+def square_root(_: Any, value: types.Type) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: list) -> Any:
+        kind, name = values[0].type, f"llvm.sqrt.{f'v{LANES}' * (value == REALS)}f64"
+        return builder.call(cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), name), values)
+
+    return (REALS(REALS) if value == REALS else types.float64(types.float64)), emit
+
+
+@intrinsic
+def in_any_lane(_: Any, condition: types.Type) -> Any:
+    """For raising errors. A result that hung on it would depend on the other lanes."""
+
+    def emit(context: Any, builder: Any, _: Any, values: list) -> Any:
+        if condition != REALS:
+            return values[0]
+        holds = builder.bitcast(builder.fcmp_unordered("!=", values[0], values[0].type(None)), ir.IntType(LANES))
+        return builder.icmp_unsigned("!=", holds, holds.type(0))
+
+    return types.boolean(REALS if condition == REALS else types.boolean), emit
+
+
+@intrinsic
+def as_index(_: Any, value: types.Type) -> Any:
+    """An action that was kept in an array of floats, fit to index with again."""
+    return (REALS(REALS) if value == REALS else types.intp(types.intp)), lambda context, builder, _, values: values[0]
+
+
+@intrinsic
+def look_up(_: Any, array: types.Array, index: types.Type) -> Any:
+    """array[index] in an ordinary array of floats, lane by lane. It checks no bounds."""
+
+    def emit(context: Any, builder: Any, _: Any, values: list) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        if index != REALS:
+            return builder.load(builder.gep(data, [values[1]]))
+        found, indices = values[1].type(None), builder.fptosi(values[1], ir.VectorType(ir.IntType(32), LANES))
+        for lane in map(ir.IntType(32), range(LANES)):
+            value = builder.load(builder.gep(data, [builder.extract_element(indices, lane)]))
+            found = builder.insert_element(found, value, lane)
+        return found
+
+    return (REALS(array, REALS) if index == REALS else types.float64(array, types.intp)), emit
 
 
 @overload(operator.getitem, jit_options=OPTIONS)

@@ -30,3 +30,24 @@ def exp(x: float) -> float:
     r = within - (rounded - _ROUNDER) * _LN2
     series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040)))))))
     return where(x < -700.0, 0.0, series * from_bits(bits_of(rounded) << np.uint64(52)))
+
+
+@rule
+def log(x: float) -> float:
+    """The natural logarithm of a positive normal number, to about 1e-15."""
+    # x = 2**k * m, where m is within a factor of √2 of 1, and log(m) = 2 * atanh((m - 1) / (m + 1)).
+    k = from_bits((bits_of(x * math.sqrt(2)) >> np.uint64(52)) | bits_of(2.0**52)) - (2.0**52 + 1023)
+    m = x * from_bits(bits_of(_ROUNDER - k) << np.uint64(52))
+    z, series = (m - 1) / (m + 1), 0.0
+    for power in range(19, 0, -2):
+        series = 1 / power + z * z * series
+    return k * _LN2 + 2 * z * series
+
+
+@rule
+def sine(x: float) -> float:
+    """For x from -π/2 to π/2, to about 1e-15."""
+    series = 1.0
+    for power in range(20, 0, -2):
+        series = 1 - x * x * (1 / (power * (power + 1))) * series
+    return x * series

@@ -126,7 +126,7 @@ class Model(mesa.Model):
                 self.call(_tick_closer(type(self).end_tick), self.state)
                 self._follow_rows()
             return
-        loop = _tick_loop(self.agent_class.rule, type(self).end_tick)
+        loop = tick_loop(self.agent_class.rule, type(self).end_tick)
         at_once = max(LONGEST_CALL // self._turns_per_tick(), 1)
         try:
             for done in range(0, ticks or 1, at_once):
@@ -218,7 +218,7 @@ def _tick_closer(end_tick: Callable[[Any], None]) -> Callable[[Any], None]:
 
 
 @functools.cache
-def _tick_loop(step_agent: Callable[[Any, int], None], end_tick: Callable[[Any], None]) -> Callable[[Any, int], None]:
+def tick_loop(step_agent: Callable[[Any, int], None], end_tick: Callable[[Any], None]) -> Callable[[Any, int], None]:
     close_tick = _tick_closer(end_tick)
 
     @rule

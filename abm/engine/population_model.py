@@ -143,7 +143,7 @@ class PopulationModel(Model):
         return {name: value for name, value in self.state._asdict().items() if isinstance(value, Log)}
 
     def _run_compiled(self, ticks: int) -> None:
-        loop = _tick_loop(type(self).begin_tick, self.agent_class.rule, type(self).end_tick)
+        loop = tick_loop(type(self).begin_tick, self.agent_class.rule, type(self).end_tick)
         logs = tuple(self._logs().values()) or (_NO_LOG,)
         self.call(loop, self.state, tuple(self._row_arrays().values()), logs, self.births_per_agent, ticks)
 
@@ -209,7 +209,7 @@ def _tick_ends(begin_tick: Callable[[Any], None], end_tick: Callable[[Any], None
 
 
 @functools.cache
-def _tick_loop(begin_tick: Callable[[Any], None], step_agent: Any, end_tick: Callable[[Any], None]) -> Any:
+def tick_loop(begin_tick: Callable[[Any], None], step_agent: Any, end_tick: Callable[[Any], None]) -> Any:
     open_tick, close_tick = _tick_ends(begin_tick, end_tick)
 
     @rule

@@ -8,7 +8,8 @@ import numpy as np
 from numpy import uint64
 
 from abm.engine.errors import InputError
-from abm.engine.lanes import from_bits
+from abm.engine.lanes import from_bits, square_root
+from abm.engine.maths import log, sine
 from abm.engine.rules import rule
 
 type Stream = np.ndarray
@@ -64,5 +65,5 @@ def below(count: int, stream: Stream) -> int:
 
 @rule
 def normal(stream: Stream) -> float:
-    """A draw from N(0, 1), by Box and Muller's method. Not for lanes."""
-    return math.sqrt(-2 * math.log(1 - uniform(stream))) * math.cos(2 * math.pi * uniform(stream))
+    """A draw from N(0, 1), by Box and Muller's method. Half a turn gives the sine all its values."""
+    return square_root(-2 * log(1 - uniform(stream))) * sine(math.pi * (uniform(stream) - 0.5))

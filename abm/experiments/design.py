@@ -93,7 +93,7 @@ class Design:
         _check_names(experiment, in_cases)
         cases: dict[Any, dict[str, Any]] = dict(experiment.cases.items() or [(None, {})])
         count = len(cases) * math.prod(map(len, experiment.vary.values()))
-        require_memory(count * (1500 + 50 * experiment.runs), f"{count:,} settings of {experiment.runs:,} runs each")
+        require_memory(count * (1500 + 60 * experiment.runs), f"{count:,} settings of {experiment.runs:,} runs each")
         self.points: list[Point] = []
         self.settings: dict[str, Any] = {}
         for (label, options), *values in itertools.product(cases.items(), *experiment.vary.values()):

@@ -1,18 +1,18 @@
 """Shares runs out in batches, and sees that each is done once, whatever happens to the workers."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import NamedTuple
 
 import numpy as np
 
-from abm.experiments.job import Task
 from abm.experiments.measure import Measured
 from abm.experiments.pools import Pool
+from abm.experiments.tables import POSITION, Tables, tables_of
 
 BATCH_SECONDS = 0.2  # long enough to hide the messages, short enough that Ctrl-C loses little
-LARGEST_BATCH = 1000
+MOST_ROWS = 50_000  # in what a batch brings back
 SUSPECT, GUILTY = 2, 4  # after so many crashes a batch runs with no other, and a single run is given up
 
 
@@ -21,8 +21,8 @@ class Batch(NamedTuple):
     crashes: int = 0
 
 
-def dispatch(pool: Pool, todo: np.ndarray, task: Callable[[int], Task]) -> Iterator[dict[int, Measured]]:
-    """Yields results by position as they come in, and an empty dict now and then while none do."""
+def dispatch(pool: Pool, todo: np.ndarray, seeds: np.ndarray) -> Iterator[list[Tables]]:
+    """Yields results as they come in, and an empty list now and then while none do. `seeds` is by position."""
     again: deque[Batch] = deque()
     under_way: dict[Future, Batch] = {}
     size = 1
@@ -35,22 +35,25 @@ def dispatch(pool: Pool, todo: np.ndarray, task: Callable[[int], Task]) -> Itera
             else:
                 count = max(min(size, len(todo) // capacity), 1)  # smaller toward the end, so that all finish together
                 batch, todo = Batch(todo[:count]), todo[count:]
-            under_way[pool.submit([task(position) for position in batch.positions.tolist()])] = batch
+            under_way[pool.submit(batch.positions, seeds[batch.positions])] = batch
 
-        finished: dict[int, Measured] = {}
+        finished = []
         for future in wait(under_way, timeout=0.25, return_when=FIRST_COMPLETED).done:
             positions, crashes = under_way.pop(future)
             try:
-                results, seconds = future.result()
+                tables, seconds = future.result()
             except pool.crashes:
                 if len(positions) == 1 and crashes + 1 >= GUILTY:
-                    finished[int(positions[0])] = Measured(error="the run killed its worker, time after time")
+                    finished.append(
+                        tables_of(positions.tolist(), [Measured(error="the run killed its worker, time after time")])
+                    )
                 else:  # halving finds the run that is to blame, if one is
                     halves = np.array_split(positions, min(len(positions), 2))
                     again.extend(Batch(half, crashes + 1) for half in halves)
                 continue
-            finished |= zip(positions.tolist(), results, strict=False)
-            size = int(np.clip(BATCH_SECONDS * len(results) / max(seconds, 1e-6), 1, LARGEST_BATCH))
-            left = positions[len(results) :]
+            finished.append(tables)
+            done, rows = tables["runs"][POSITION].to_numpy(), sum(map(len, tables.values()))
+            size = max(int(len(done) * min(BATCH_SECONDS / max(seconds, 1e-6), MOST_ROWS / rows)), 1)
+            left = np.setdiff1d(positions, done) if len(done) < len(positions) else positions[:0]
             again.extend(Batch(left[start : start + size], crashes) for start in range(0, len(left), size))
         yield finished

@@ -9,19 +9,20 @@ import threading
 import time
 import traceback
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from abm.engine.errors import InputError
+from abm.engine.packed import PackableModel
 from abm.experiments.measure import Measured, measure
 from abm.experiments.mesa_adapter import adapted, leaving_no_trace
 from abm.experiments.record import keywords_for
-
-type Task = tuple[int, int]  # a point's number, and a seed
+from abm.experiments.tables import Tables, joined, tables_of, tables_of_pack
 
 PATIENCE = 0.5  # seconds, after which a worker hands back what it has, however much of its batch is left
 _one_at_a_time = threading.Lock()  # runs seed Python's and NumPy's global generators
@@ -36,21 +37,49 @@ class Job:
     every: int | None
     agents: bool | list[str]
 
-    def perform(self, tasks: Sequence[Task]) -> tuple[list[Measured], float]:
-        """The results of the first so many tasks, and the seconds they took."""
-        results = []
+    def perform(self, positions: np.ndarray, seeds: np.ndarray) -> tuple[Tables, float]:
+        """The results of as many of these runs as there is time for, and the seconds they took."""
         with _one_at_a_time, leaving_no_trace():
-            start = time.perf_counter()
-            for point, seed in tasks:
-                results.append(self._run(point, seed))
-                if time.perf_counter() - start > PATIENCE:
+            start, points = time.perf_counter(), positions % len(self.points)
+
+            def enough() -> bool:
+                return time.perf_counter() - start > PATIENCE
+
+            blocks, alone = [], np.ones(len(positions), bool)
+            if issubclass(self.model, PackableModel) and not self.agents:
+                order = np.argsort(points, kind="stable")
+                for same in np.split(order, np.flatnonzero(np.diff(points[order])) + 1):
+                    if blocks and enough():
+                        break
+                    if block := self._run_packed(points[same[0]], positions[same], seeds[same], enough):
+                        blocks.append(block)
+                        alone[same] = False
+            results: dict[int, Measured] = {}
+            for position, point, seed in zip(*(row[alone].tolist() for row in (positions, points, seeds)), strict=True):
+                if (blocks or results) and enough():
                     break
-            return results, time.perf_counter() - start
+                results[position] = self._run(point, seed)
+            if results:
+                blocks.append(tables_of(list(results), list(results.values())))
+            return joined(blocks), time.perf_counter() - start
+
+    def _build(self, point: int, seed: int) -> Any:
+        return adapted(self.model)(rng=seed, **keywords_for(self.settings | self.points[point]))
+
+    def _run_packed(self, point: int, positions: np.ndarray, seeds: np.ndarray, enough: Any) -> Tables | None:
+        """None if they must run one at a time: also after a failure, so that only the runs at fault get the error."""
+        with contextlib.suppress(Exception):
+            if (model := self._build(point, 0)).can_pack():
+                ticks = model.default_ticks if self.ticks is None else self.ticks
+                stops = [*(range(0, ticks, self.every) if self.every else ()), ticks]
+                found = model.replicates(seeds, stops, enough)
+                done = len(next(iter(found[0].values())))
+                return tables_of_pack(positions[:done], stops, found, keep_series=bool(self.every))
+        return None
 
     def _run(self, point: int, seed: int) -> Measured:
         try:
-            model = adapted(self.model)(rng=seed, **keywords_for(self.settings | self.points[point]))
-            return measure(model, self.ticks, self.every, self.agents)
+            return measure(self._build(point, seed), self.ticks, self.every, self.agents)
         except (Exception, SystemExit) as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
             return Measured(error=f"{type(error).__name__}: {error} ({Path(place.filename).name}, line {place.lineno})")
@@ -78,13 +107,13 @@ class Parcel:
                 raise InputError(f"the model cannot be sent to other processes ({error}). Use 1.", "workers") from error
         return cls(uuid.uuid4().hex, _version(), packed, {path: path.read_bytes() for path in files})
 
-    def perform(self, tasks: Sequence[Task]) -> tuple[list[Measured], float]:
+    def perform(self, positions: np.ndarray, seeds: np.ndarray) -> tuple[Tables, float]:
         with _one_at_a_time:
             if self.name not in _opened:
                 _opened.clear()
                 _opened[self.name] = self._open()
             job, _ = _opened[self.name]
-        return job.perform(tasks)
+        return job.perform(positions, seeds)
 
     def _open(self) -> tuple[Job, Any]:
         if self.version != _version():

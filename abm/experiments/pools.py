@@ -5,15 +5,15 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import Any
 
 import loky
+import numpy as np
 import psutil
 
 from abm.engine.errors import InputError
-from abm.experiments.job import Job, Parcel, Task
+from abm.experiments.job import Job, Parcel
 
 
 class Pool:
@@ -28,9 +28,9 @@ class Pool:
         """How many batches to have under way."""
         return 1
 
-    def submit(self, tasks: Sequence[Task]) -> Future:
+    def submit(self, positions: np.ndarray, seeds: np.ndarray) -> Future:
         future: Future = Future()
-        future.set_result(self.job.perform(tasks))
+        future.set_result(self.job.perform(positions, seeds))
         return future
 
     def close(self) -> None:
@@ -54,13 +54,13 @@ class LocalPool(Pool):
     def capacity(self) -> int:
         return 2 * self.workers  # so that the next batch is always waiting
 
-    def submit(self, tasks: Sequence[Task]) -> Future:
+    def submit(self, positions: np.ndarray, seeds: np.ndarray) -> Future:
         try:
-            return self.executor.submit(_perform, tasks)
+            return self.executor.submit(_perform, positions, seeds)
         except self.crashes:
             self.close()
             self._start()
-            return self.executor.submit(_perform, tasks)
+            return self.executor.submit(_perform, positions, seeds)
 
     def close(self) -> None:
         self.executor.shutdown(kill_workers=True)
@@ -90,8 +90,8 @@ class DaskPool(Pool):
             self._counted = time.monotonic(), len(self.client.nthreads())
         return 2 * max(self._counted[1], 1)
 
-    def submit(self, tasks: Sequence[Task]) -> Future:
-        return self.executor.submit(_perform_remotely, self.parcel, _Opaque(tasks))
+    def submit(self, positions: np.ndarray, seeds: np.ndarray) -> Future:
+        return self.executor.submit(_perform_remotely, self.parcel, positions, seeds)
 
     def close(self) -> None:
         self.executor.shutdown(wait=False)
@@ -99,15 +99,8 @@ class DaskPool(Pool):
             self.client.close()
 
 
-class _Opaque:
-    """Keeps Dask from searching a long list for keys."""
-
-    def __init__(self, tasks: Sequence[Task]) -> None:
-        self.tasks = tasks
-
-
-def _perform_remotely(parcel: list[Parcel], batch: _Opaque) -> Any:
-    return parcel[0].perform(batch.tasks)
+def _perform_remotely(parcel: list[Parcel], positions: np.ndarray, seeds: np.ndarray) -> Any:
+    return parcel[0].perform(positions, seeds)
 
 
 _parcel: Parcel
@@ -130,5 +123,5 @@ def _die_with(parent: int) -> None:
         os._exit(1)
 
 
-def _perform(tasks: Sequence[Task]) -> Any:
-    return _parcel.perform(tasks)
+def _perform(positions: np.ndarray, seeds: np.ndarray) -> Any:
+    return _parcel.perform(positions, seeds)

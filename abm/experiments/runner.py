@@ -13,19 +13,20 @@ from tqdm.auto import tqdm
 
 from abm.engine import registry
 from abm.engine.errors import InputError
+from abm.engine.packed import PackableModel
 from abm.engine.streams import as_seed
 from abm.experiments import provenance, store
 from abm.experiments.design import Design, Experiment, blamed_on
 from abm.experiments.dispatch import dispatch
 from abm.experiments.job import Job, Parcel
-from abm.experiments.measure import Measured, agent_reporters
+from abm.experiments.measure import agent_reporters
 from abm.experiments.mesa_adapter import MesaAdapter, leaving_no_trace, names_a_file
 from abm.experiments.pools import DaskPool, LocalPool, Pool
 from abm.experiments.record import keywords_for, text_of
 from abm.experiments.signals import on_interrupt, uninterrupted
-from abm.experiments.tables import option_columns, tables_of
+from abm.experiments.tables import POSITION, Tables, identified, joined, option_columns
 
-MOST_ROWS_HELD = 20_000
+MOST_ROWS_HELD = 100_000
 
 
 class Tally(NamedTuple):
@@ -94,6 +95,8 @@ def _try_out(design: Design, job: Job) -> list[Path]:
                 with leaving_no_trace():
                     model = design.model_class(rng=0, **keywords_for(options))
                     agent_reporters(model, job.agents)
+                    if isinstance(model, PackableModel) and model.can_pack():
+                        model.replicates(np.zeros(1, np.int64), [0])
                 files |= dict.fromkeys(model.input_files)
             except InputError as error:
                 raise blamed_on(point, error) from error
@@ -120,7 +123,7 @@ class _Writer:
         runs, seeds = results.recover()
         planned = self.seeds + ((np.arange(len(design)) // self.points) << 53)  # a seed's spare bits hold its run
         self.todo = np.flatnonzero(~np.isin(planned, seeds + (runs << 53)))
-        self.held: dict[int, Measured] = {}
+        self.held: list[Tables] = []
         self.errors = 0
         self.first_error: str | None = None
 
@@ -129,12 +132,10 @@ class _Writer:
         rows, total = 0, len(self.seeds)
         progress = tqdm(total=total, initial=total - len(self.todo), unit=" runs", smoothing=0.05, disable=None)
         try:
-            for finished in dispatch(pool, self.todo, lambda at: (at % self.points, int(self.seeds[at]))):
-                self.held |= finished
-                progress.update(len(finished))
-                rows += sum(
-                    1 + len(r.series.get("tick", ())) + len(r.agents.get("tick", ())) for r in finished.values()
-                )
+            for finished in dispatch(pool, self.todo, self.seeds):
+                self.held += finished
+                progress.update(sum(len(tables["runs"]) for tables in finished))
+                rows += sum(len(table) for tables in finished for table in tables.values())
                 # Ever less often, so that a long sweep does not leave a file for every second.
                 if rows > MOST_ROWS_HELD or time.monotonic() - written > np.clip((written - started) / 50, 0.5, 30):
                     self._write()
@@ -145,13 +146,19 @@ class _Writer:
 
     def _write(self) -> None:
         with uninterrupted():
-            held, self.held = self.held, {}
-            positions = np.array(sorted(held), np.int64)
+            held, self.held = joined(self.held), []
+            if not held:
+                return
+            positions = {name: table[POSITION].to_numpy() for name, table in held.items()}
             # A part holds an unbroken stretch of the runs to do, so the parts in order give the rows in order.
-            breaks = np.flatnonzero(np.diff(np.searchsorted(self.todo, positions)) > 1) + 1
-            for stretch in np.split(positions, breaks) if held else ():
-                results = [held[position] for position in stretch.tolist()]
-                options = {name: column.take(stretch % self.points) for name, column in self.options.items()}
-                self.results.add(stretch[0], tables_of(options, stretch // self.points, self.seeds[stretch], results))
-                errors = [result.error for result in results if result.error]
-                self.errors, self.first_error = self.errors + len(errors), self.first_error or next(iter(errors), None)
+            breaks = np.flatnonzero(np.diff(np.searchsorted(self.todo, positions["runs"])) > 1) + 1
+            for stretch in np.split(positions["runs"], breaks):
+                part = {}
+                for name, table in held.items():
+                    first, end = np.searchsorted(positions[name], [stretch[0], stretch[-1] + 1])
+                    if end > first:
+                        part[name] = identified(table[first:end], self.options, self.points, self.seeds)
+                self.results.add(stretch[0], part)
+            errors = held["runs"]["error"].drop_null()
+            self.errors += len(errors)
+            self.first_error = self.first_error or (errors[0].as_py() if len(errors) else None)

@@ -16,7 +16,7 @@ KEYS = ("model", "settings", "vary", "cases", "runs", "ticks", "seed", "every", 
 
 def read_experiment(path: Path) -> dict[str, Any]:
     """Its keys, with `learner.rate` as one name. Files that it names are found from its own folder."""
-    experiment = _read_toml(path)
+    experiment = read_toml(path)
     for key in experiment:
         if key not in KEYS:
             raise InputError(
@@ -37,7 +37,7 @@ def read_experiment(path: Path) -> dict[str, Any]:
 def read_cases(path: Path, options: Collection[str]) -> dict[str, dict[str, Any]]:
     """A TOML table per case, or a CSV row per case under a header that names some of the model's `options`."""
     if path.suffix.lower() == ".toml":
-        tables = _read_toml(path)
+        tables = read_toml(path)
         return _cases(tables.get("cases", tables), path)
     try:
         names, rows = _table(read_lines(path), {name.lower(): name for name in [*options, "case"]}, path)
@@ -82,7 +82,7 @@ def _table(lines: list[str], known: dict[str, str], path: Path) -> tuple[list[st
     return names, rows
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads("\n".join(read_lines(path)))
     except tomllib.TOMLDecodeError as error:

@@ -12,7 +12,7 @@ from abm.engine.memory import require_memory
 from abm.engine.rules import Caller, rule
 from abm.engine.streams import Stream, as_seed, new_stream
 from abm.learners.base import Learner
-from abm.learners.option import learner_and_settings
+from abm.learners.option import check_needs, learner_and_settings
 from abm.learners.outcome import TERMINAL, UNSEEN, outcome_of
 from abm.learners.policy import chances, checked_choice
 
@@ -37,6 +37,7 @@ class Automata:
         with blame("learner"):
             kind, settings = learner_and_settings(learner)
         self.learner = kind(**settings)
+        check_needs(self.learner, set())
         counts = np.atleast_1d(actions)
         if counts.ndim != 1 or counts.dtype.kind not in "iu" or not counts.size or counts.min() < 1:
             raise InputError("must be a whole number of at least 1, or a list of them", "actions")
@@ -46,7 +47,11 @@ class Automata:
         require_memory(self.learner.bank_bytes(len(counts), sum(counts.tolist())), "this many actions", "actions")
         self.actions: list[int] = counts.tolist()
         self.seed = as_seed(rng)
-        self._bank, self._stream, self._call = self.learner.bank(counts), new_stream(self.seed), Caller()
+        self._bank, self._stream, self._call = (
+            self.learner.bank(counts, reward_range=self.reward_range),
+            new_stream(self.seed),
+            Caller(),
+        )
         self._every_action = np.ones(counts.max())
 
     def choose(self, slot: int = 0, offered: Weights = None) -> int:

@@ -27,15 +27,26 @@ TRACE = 1e-150
 class Memory:
     """Declares something that a learner remembers. `Learner.bank` puts the table or array in its place."""
 
-    per: Literal["action", "slot", "bank"]
+    per: Literal["action", "others_action", "joint_action", "slot_pair", "slot", "bank"]
     initial: Initial
+    packed: bool = True  # False for what is the same in all lanes, so that a rule may branch on it
 
-    def size(self, slots: int, actions: int) -> int:
-        return {"action": actions, "slot": slots, "bank": 1}[self.per]
+    def rows(self, actions: np.ndarray, others: np.ndarray) -> np.ndarray | None:
+        """The length of each slot's row, if it is a table."""
+        match self.per:
+            case "action":
+                return actions
+            case "others_action":
+                return others
+            case "joint_action":
+                return actions * others
+            case "slot_pair":
+                return np.full(len(actions), len(actions))
+        return None
 
 
 def per_action(initial: Initial = 0.0) -> Any:
-    """A table, read as [slot, action]. It starts at a number, at the setting so named, or "uniform"."""
+    """A table, read as [slot, action]. It starts at a number, at the setting so named, "uniform", or the "lowest" reward."""
     return Memory("action", initial)
 
 
@@ -45,8 +56,23 @@ def per_slot(initial: Initial = 0.0) -> Any:
 
 
 def per_bank(initial: Initial = 0.0) -> Any:
-    """One number for the whole bank, read as [0]."""
-    return Memory("bank", initial)
+    """One number for the whole bank, read as [0], that depends on time alone."""
+    return Memory("bank", initial, packed=False)
+
+
+def per_others_action(initial: Initial = 0.0) -> Any:
+    """A table, read as [slot, outcome.others]."""
+    return Memory("others_action", initial)
+
+
+def per_joint_action(initial: Initial = 0.0) -> Any:
+    """A table, read as [slot, outcome.others × the slot's actions + action]."""
+    return Memory("joint_action", initial)
+
+
+def per_slot_pair(initial: Initial = 0.0) -> Any:
+    """A table, read as [slot, another slot]."""
+    return Memory("slot_pair", initial)
 
 
 class Learner(Params, Struct):
@@ -96,8 +122,31 @@ class Learner(Params, Struct):
             chances[j] = (preferences[j] + TRACE) * offered[j] / total
         return chances
 
-    def bank(self, actions: Any, *, packed: bool = False) -> Self:
-        """A copy with fresh memory for slots that have `actions[slot]` actions each. Rules take this as `self`."""
+    @rule
+    def merits(self, slot: int, offered: Offered) -> Row:
+        """A row that is highest for the action that it would take if it stopped exploring."""
+        return self.preferences(slot, offered)
+
+    @rule
+    def actions(self, slot: int) -> int:
+        return self.scratch.size(slot)
+
+    def needs(self) -> set[str]:
+        """What it needs beyond the protocol, from `option.FEATURES`. A world that lacks any of it refuses the learner."""
+        return set()
+
+    @classmethod
+    def with_defaults(cls, defaults: dict[str, Any], settings: dict[str, Any]) -> Self:
+        """With a user's settings, and a world's defaults for the rest."""
+        return cls(**(defaults | settings))
+
+    def bank(
+        self, actions: Any, *, others: Any = 1, reward_range: tuple[float, float] = (0, 1), packed: bool = False
+    ) -> Self:
+        """A copy with fresh memory for slots that have `actions[slot]` actions each. Rules take this as `self`.
+
+        `others[slot]` counts the joint actions of the other agents, where they can be seen.
+        """
         if packed and not vars(type(self)).get("packable"):
             raise InputError(f"{type(self).__name__} does not declare itself packable, so it runs one at a time")
         for name, value in self:
@@ -109,17 +158,21 @@ class Learner(Params, Struct):
         actions, start, bank = np.asarray(actions), row_starts(actions), self.model_copy()
         vars(bank)["scratch"] = Scratch(lay(np.zeros(actions.max())), start)
         for name, memory in self.memories().items():
-            if memory.initial == "uniform":
-                values = np.repeat(1 / np.maximum(actions, 1), actions)
+            rows = memory.rows(actions, np.broadcast_to(others, actions.shape))
+            if memory.initial == "uniform" and rows is not None:
+                values = np.repeat(1 / np.maximum(rows, 1), rows)
             else:
-                initial = getattr(self, memory.initial) if isinstance(memory.initial, str) else memory.initial
-                values = np.full(memory.size(len(actions), start[-1]), initial, dtype=float)
-            vars(bank)[name] = Table(lay(values), start) if memory.per == "action" else lay(values)
+                named = {"lowest": reward_range[0], **vars(self)}
+                initial = named[memory.initial] if isinstance(memory.initial, str) else memory.initial
+                size = rows.sum() if rows is not None else len(actions) if memory.per == "slot" else 1
+                values = np.full(size, initial, dtype=float)
+            held = lay(values) if memory.packed else values
+            vars(bank)[name] = held if rows is None else Table(held, start if rows is actions else row_starts(rows))
         return bank
 
     def bank_bytes(self, slots: int, actions: int) -> int:
-        """The size of a bank with this many slots and actions in all."""
-        return 8 * (slots + sum(memory.size(slots, actions) for memory in self.memories().values()))
+        """The size of a bank with this many slots and actions in all, in a world that shows no other agents."""
+        return 8 * (slots + sum(slots if memory.per == "slot" else actions for memory in self.memories().values()))
 
     @classmethod
     def memories(cls) -> dict[str, Memory]:
@@ -128,14 +181,14 @@ class Learner(Params, Struct):
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        for name in ("preferences", "learn", "end_tick", "choose", "probabilities"):
+        for name in ("preferences", "learn", "end_tick", "choose", "probabilities", "merits"):
             if not isinstance(getattr(cls, name), Rule):
                 raise InputError(f"put @abm.rule above {cls.__name__}.{name}, so that it is compiled")
         settings = {name for base in cls.__mro__ for name in inspect.get_annotations(base)}
         if "name" in settings:
             raise InputError(f"{cls.__name__} cannot have a setting called name, which says which learner is meant")
         for name, memory in cls.memories().items():
-            if isinstance(memory.initial, str) and memory.initial not in {*settings, "uniform"}:
+            if isinstance(memory.initial, str) and memory.initial not in {*settings, "uniform", "lowest"}:
                 raise InputError(
                     f"{cls.__name__}.{name} starts at {memory.initial!r}, which is not one of its settings"
                 )
@@ -149,6 +202,23 @@ class Scratch(Table):
     @rule
     def row(self, slot: int) -> Row:
         return Row(self.values, 0, self.size(slot))
+
+
+@rule
+def highest(row: Row) -> int:
+    """The first action with the highest entry."""
+    action, best = 0, row[0]
+    for j in range(1, len(row)):
+        action, best = where(row[j] > best, j, action), where(row[j] > best, row[j], best)
+    return action
+
+
+@rule
+def only(action: int, row: Row) -> Row:
+    """Fill the row with 1 for the action and 0 for the rest."""
+    for j in range(len(row)):
+        row[j] = (action == j) * 1.0
+    return row
 
 
 @rule

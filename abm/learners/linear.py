@@ -20,6 +20,14 @@ from abm.learners.outcome import Offered, Outcome
 FLOOR = 1e-100
 
 
+@rule
+def reinforce(p: Row, action: int, share: float) -> None:
+    """Move this share of all probability to the action."""
+    for j in range(len(p)):
+        p[j] = larger(p[j] * (1 - share), FLOOR)
+    p[action] += share
+
+
 class RewardInaction(Learner):
     """Linear reward-inaction (L_R-I): success makes an action likelier, and failure changes nothing."""
 
@@ -34,10 +42,7 @@ class RewardInaction(Learner):
 
     @rule
     def learn(self, slot: int, action: int, outcome: Outcome, stream: Stream) -> None:
-        p, reward = self.p.row(slot), self.rate * outcome.beta
-        for j in range(len(p)):
-            p[j] = larger(p[j] * (1 - reward), FLOOR)
-        p[action] += reward
+        reinforce(self.p.row(slot), action, self.rate * outcome.beta)
 
 
 class RewardPenalty(RewardInaction):

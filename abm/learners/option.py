@@ -1,5 +1,6 @@
 """The `learner` parameter of a model: a name, a class or an instance, completed with the world's own defaults."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -10,6 +11,13 @@ from abm.engine.errors import InputError
 from abm.engine.params import Params
 from abm.learners.base import Learner
 
+FEATURES = {
+    "others": "to see the other agents' actions, as in game",
+    "two players": "a game of exactly two players",
+    "messages": "all the players of a game to use it, and to exchange reports",
+    "continuous": "a continuous action, as in bandit",
+}
+
 
 class LearningParams(Params):
     """The parameters of a model whose agents learn."""
@@ -19,13 +27,17 @@ class LearningParams(Params):
     # Good settings differ a hundredfold between worlds. These replace a learner's own defaults, never a user's values.
     learner_defaults: ClassVar[dict[type[Learner], dict[str, Any]]] = {}
 
+    features: ClassVar[set[str]] = set()  # those of FEATURES that this world has
+
     @field_validator("learner", mode="plain")
     @classmethod
-    def _complete(cls, given: Any) -> Learner:
+    def complete(cls, given: Any) -> Learner:
         if isinstance(given, Mapping):  # settings alone are for the model's default learner
             given = {"name": cls.model_fields["learner"].default, **given}
         kind, settings = learner_and_settings(given)
-        return kind(**(cls.defaults_for(kind) | settings))
+        learner = kind.with_defaults(cls.defaults_for(kind), settings)
+        check_needs(learner, cls.features)
+        return learner
 
     @classmethod
     def defaults_for(cls, kind: type[Learner]) -> dict[str, Any]:
@@ -39,13 +51,23 @@ class LearningParams(Params):
         }
 
 
+def check_needs(learner: Learner, features: set[str]) -> None:
+    if lacking := sorted(learner.needs() - features):
+        raise InputError(
+            f"{registry.name_of('learner', type(learner))} cannot run here: it needs {FEATURES[lacking[0]]}"
+        )
+
+
 def learner_and_settings(given: Any) -> tuple[type[Learner], dict[str, Any]]:
-    """Take apart `"lri"`, `RewardInaction`, `RewardInaction(rate=0.1)` or `{"name": "lri", "rate": 0.1}`."""
+    """Take apart `"lri"`, `"lri(rate=0.1)"`, `RewardInaction`, `RewardInaction(rate=0.1)` or `{"name": "lri", "rate": 0.1}`."""
     match given:
         case Learner():
             return type(given), {name: getattr(given, name) for name in given.model_fields_set}
         case type() if issubclass(given, Learner):
             return given, {}
+        case str() if call := re.fullmatch(r"(.+?)\((.*)\)", given.strip()):
+            pairs = (setting.partition("=") for setting in re.split(r"[,\s]+(?=[\w-]+=)", call[2]) if setting.strip())
+            return registry.find("learner", call[1], Learner), {name.strip(): value for name, _, value in pairs}
         case str():
             return registry.find("learner", given, Learner), {}
         case {"name": name, **own}:

@@ -28,6 +28,7 @@ class Outcome(NamedTuple):
     next_slot: int
     next_offered: Offered
     others: int  # the others' joint action, as one index
+    others_reward: float  # their mean reward, where their actions are seen
 
 
 @rule
@@ -37,4 +38,9 @@ def outcome_of(
     """The one place where rewards are scaled."""
     low, high = reward_range
     beta = (reward - low) * (1 / (high - low)) if high > low else 1.0
-    return Outcome(reward, beta, next_slot, next_offered, others)
+    return Outcome(reward, beta, next_slot, next_offered, others, 0.0)
+
+
+@rule
+def with_others_reward(outcome: Outcome, reward: float) -> Outcome:
+    return Outcome(outcome.reward, outcome.beta, outcome.next_slot, outcome.next_offered, outcome.others, reward)

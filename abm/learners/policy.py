@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from abm.engine.lanes import in_any_lane
 from abm.engine.rules import Caller, rule
 from abm.engine.streams import Stream
 from abm.engine.table import Table
@@ -10,11 +11,20 @@ from abm.learners.outcome import Offered
 
 
 @rule
-def checked_choice(learner: Learner, slot: int, offered: Offered, stream: Stream) -> int:
+def choice_in_range(learner: Learner, slot: int, offered: Offered, stream: Stream) -> int:
     """The learner's choice. Worlds check no bounds, and a user's learner can return anything."""
     action = learner.choose(slot, offered, stream)
-    if action < 0 or action >= learner.scratch.size(slot) or not offered[action] > 0:
+    if in_any_lane(action < 0) or in_any_lane(action >= learner.actions(slot)):
         raise IndexError("the learner chose an action that was not offered. Are its preferences all finite and >= 0?")
+    return action
+
+
+@rule
+def checked_choice(learner: Learner, slot: int, offered: Offered, stream: Stream) -> int:
+    """For worlds that mask actions."""
+    action = choice_in_range(learner, slot, offered, stream)
+    if not offered[action] > 0:
+        raise IndexError("the learner chose an action that was masked, and so not offered")
     return action
 
 

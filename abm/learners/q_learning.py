@@ -6,6 +6,7 @@ The maximum is over the actions offered in s', and is 0 where nothing follows.
 """
 
 import math
+from typing import Any, Self
 
 from pydantic import Field
 
@@ -62,36 +63,55 @@ class QLearning(Learner):
         description="Above 0, choose by Boltzmann's rule, from this temperature on, in the units of reward.",
     )
     cooling: float = Field(
-        1.0,
-        gt=0,
-        le=1,
-        description="Each tick, the temperature keeps this share of its distance from the final temperature.",
+        1.0, gt=0, le=1, description="The share of epsilon, or of the temperature above the final one, kept each tick."
     )
     final_temperature: float = Field(0.0, ge=0, description="Where cooling ends.")
 
     takes = "step"
     packable = True
     q = per_action("initial")
-    temperature_now = per_bank("temperature")
+    warmth = per_bank(1.0)  # cooling ** ticks
+
+    @rule
+    def merits(self, slot: int, offered: Offered) -> Row:
+        return self.q.row(slot)
 
     @rule
     def preferences(self, slot: int, offered: Offered) -> Row:
-        preferences = self.scratch.row(slot)
+        return self.explore(self.merits(slot, offered), offered, self.scratch.row(slot))
+
+    @rule
+    def explore(self, values: Row, offered: Offered, preferences: Row) -> Row:
+        """Fill `preferences`, which may be the row of `values` itself."""
         if self.temperature > 0:
-            boltzmann(self.q.row(slot), offered, larger(self.temperature_now[0], COLDEST), preferences)
+            temperature = self.final_temperature + (self.temperature - self.final_temperature) * self.warmth[0]
+            boltzmann(values, offered, larger(temperature, COLDEST), preferences)
         else:
-            epsilon_greedy(self.q.row(slot), offered, self.epsilon, preferences)
+            epsilon_greedy(values, offered, self.epsilon * self.warmth[0], preferences)
         return preferences
 
     @rule
+    def target(self, outcome: Outcome) -> float:
+        if outcome.next_slot == TERMINAL:
+            return outcome.reward
+        return outcome.reward + self.discount * best_value(self.q.row(outcome.next_slot), outcome.next_offered)
+
+    @rule
     def learn(self, slot: int, action: int, outcome: Outcome, stream: Stream) -> None:
-        target = outcome.reward
-        if outcome.next_slot != TERMINAL:
-            target += self.discount * best_value(self.q.row(outcome.next_slot), outcome.next_offered)
+        self.move_value(slot, action, outcome)
+
+    @rule
+    def move_value(self, slot: int, action: int, outcome: Outcome) -> None:
         value = self.q[slot, action]
-        self.q[slot, action] = value + self.rate * (target - value)
+        self.q[slot, action] = value + self.rate * (self.target(outcome) - value)
 
     @rule
     def end_tick(self) -> None:
-        cooled = self.final_temperature + (self.temperature_now[0] - self.final_temperature) * self.cooling
-        self.temperature_now[0] = larger(cooled, COLDEST)
+        self.warmth[0] = larger(self.warmth[0] * self.cooling, COLDEST)
+
+    @classmethod
+    def with_defaults(cls, defaults: dict[str, Any], settings: dict[str, Any]) -> Self:
+        """Whoever sets an epsilon does not want a world's schedule of temperatures in its place."""
+        if "epsilon" in settings and "temperature" not in settings and defaults.get("temperature"):
+            defaults = {name: value for name, value in defaults.items() if name not in ("temperature", "cooling")}
+        return super().with_defaults(defaults, settings)

@@ -1,0 +1,103 @@
+"""Models whose replicates run in lanes, with no Mesa model for each."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from abm.engine.agent import Agent
+from abm.engine.lanes import LANES, Lanes
+from abm.engine.model import LONGEST_CALL, Model, tick_loop
+from abm.engine.rules import compiled
+from abm.engine.streams import new_stream
+from abm.engine.struct import Struct
+
+type Metrics = dict[str, np.ndarray]  # a value for each run; NaN where there is none
+
+
+class PackableModel(Model):
+    """Its world does not depend on the seed, and all its runs use the same slot at the same time.
+
+    Its state has a `stream`, and an array `observed`, which the rule `observe` fills with all that the metrics need.
+    """
+
+    observe: ClassVar[Callable[[Any], None]]
+
+    def new_state(self, lay: Callable[[np.ndarray], Any], packed: bool) -> Any:
+        """The state at tick 0. Each array that differs between runs goes through `lay`."""
+        raise NotImplementedError
+
+    def metrics_from(self, observed: np.ndarray, luck: np.ndarray, tick: int) -> Metrics:
+        """`observed` is [entry, run]. `luck` is a word of each run's stream, for breaking ties."""
+        raise NotImplementedError
+
+    def can_pack(self) -> bool:
+        """A subclass may do anything between ticks, so it must declare `observe` again to opt in."""
+        return "observe" in vars(type(self)) and self.agent_class.step is Agent.step
+
+    def observed(self) -> np.ndarray:
+        self.call(type(self).observe, self.state)
+        return self.state.observed
+
+    def metrics(self) -> dict[str, float | None]:
+        found = self.metrics_from(self.observed()[:, None], self.state.stream[:1], self.tick)
+        return {name: None if np.isnan(value[0]) else value[0].item() for name, value in found.items()}
+
+    def __getattr__(self, name: str) -> Any:
+        if name in type(self).metric_names:
+            return self.metrics()[name]
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def replicates(self, seeds: np.ndarray, stops: Sequence[int], enough: Callable[[], bool] = bool) -> list[Metrics]:
+        """The metrics at each of the ticks in `stops`, of a run for each seed: exactly what each gives alone.
+
+        Once `enough()` is true, the seeds not yet begun are left out.
+        """
+        state = self.new_state(Lanes.copies_of, packed=True)
+        loop = compiled(tick_loop(self.agent_class.rule, type(self).end_tick), state, 0)
+        observe = compiled(type(self).observe, state)
+        # Rules may write to any of these, so each pack starts from copies.
+        arrays = [(array, array.copy()) for array in _arrays(state) if array.flags.writeable]
+        streams = new_stream(np.resize(seeds, -(-len(seeds) // LANES) * LANES))
+        observed = np.empty((len(stops), len(state.observed.array), streams.shape[1]))
+        luck, done = np.empty((len(stops), streams.shape[1]), np.uint64), 0
+        at_once = max(LONGEST_CALL // len(state.place) // 4, 1)
+        while done < len(seeds) and not (done and enough()):
+            for array, initial in arrays:
+                array[...] = initial
+            pack, tick = slice(done, done + LANES), 0
+            state.stream.array[...] = streams[:, pack]
+            for index, stop in enumerate(stops):
+                for start in range(tick, stop, at_once):
+                    loop(state, min(at_once, stop - start))
+                observe(state)
+                observed[index, :, pack], luck[index, pack], tick = state.observed.array, state.stream.array[0], stop
+            done = min(done + LANES, len(seeds))
+        return [self.metrics_from(observed[i, :, :done], luck[i, :done], stop) for i, stop in enumerate(stops)]
+
+
+def constant(array: Any) -> np.ndarray:
+    """An array that no rule may change, and that packs therefore need not restore."""
+    frozen = np.array(array)
+    frozen.flags.writeable = False
+    return frozen
+
+
+def greedy(merits: np.ndarray, luck: np.ndarray) -> np.ndarray:
+    """For each run in [action, run], an action of the highest merit. Always taking the first would flatter it."""
+    tied, actions = merits == merits.max(axis=0), merits.argmax(axis=0)
+    if len(undecided := np.flatnonzero((counts := tied.sum(axis=0)) > 1)):
+        rank = new_stream(luck[undecided])[0] % counts[undecided].astype(np.uint64)
+        actions[undecided] = (np.cumsum(tied[:, undecided], axis=0) > rank).argmax(axis=0)
+    return actions
+
+
+def _arrays(value: Any) -> Iterator[np.ndarray]:
+    if isinstance(value, np.ndarray):
+        yield value
+    elif isinstance(value, tuple | Struct):
+        for name, field in (
+            value._asdict().items() if hasattr(value, "_asdict") else getattr(value, "__dict__", {}).items()
+        ):
+            if name != "start":  # a table's, which never changes
+                yield from _arrays(field)
