@@ -108,11 +108,11 @@ class PopulationModel(Model):
                     self._run_agents_steps()
                 elif self.agent_class.__init__ is not Agent.__init__:
                     self._run_compiled(1)  # a user's __init__ must see each agent in the tick of its birth
-                    self._follow_rows()
+                    self._follow_lives()
                 else:
                     self._run_compiled(min(end - self.tick, max(LONGEST_CALL // self._turns_per_tick(), 1)))
         finally:
-            self._follow_rows()
+            self._follow_lives()
         if not self.state.population.size[0]:
             self.running = False
 
@@ -158,7 +158,7 @@ class PopulationModel(Model):
             if not agents[row].alive and agents[row] in self.agents:
                 agents[row].remove()
         self.call(close_tick, self.state)
-        self._follow_rows()
+        self._follow_lives()
 
     def _turns_per_tick(self) -> int:
         return max(int(self.state.population.size[0]), 1)
@@ -176,7 +176,7 @@ class PopulationModel(Model):
         rows = self.living_rows
         return rows[np.argsort(self.state.population.id[rows])].tolist()
 
-    def _follow_rows(self) -> None:
+    def _follow_lives(self) -> None:
         """Remove the agents of the dead, and make agents for the newborn."""
         if self._views is None:
             return
@@ -186,7 +186,7 @@ class PopulationModel(Model):
         for row in self._rows_in_use():
             if row not in self._views:
                 self._views[row] = self._new_agent(row)
-        super()._follow_rows()
+        self._follow_rows()
 
 
 _NO_LOG = Log(np.int8, per_agent=0)  # Numba cannot loop over an empty tuple

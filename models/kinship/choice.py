@@ -4,11 +4,14 @@ import functools
 import inspect
 from typing import Any
 
+import numpy as np
+
 from abm.engine import registry
-from abm.engine.errors import InputError, suggest
+from abm.engine.errors import InputError, blame, suggest
 from abm.engine.rules import Rule, rule
 from abm.engine.struct import Struct
 from abm.models.kinship import altruism
+from abm.models.kinship.state import INDIVIDUAL
 
 BUILT_IN: dict[str, dict[str, Any]] = {
     "sharing": {"communism": altruism.communism, "progressive": altruism.progressive, "poll": altruism.poll},
@@ -50,6 +53,20 @@ class Choice(Struct):
 
     def __reduce__(self) -> tuple:
         return choose, self._made_from  # its class is made at run time, and cannot be pickled
+
+
+def try_out(option: str, given: Any, params: Any) -> None:
+    """Compile a user's function by itself, so that a fault in it is blamed on its option."""
+    if (function := find(option, given)) not in BUILT_IN[option].values():
+        giver, receiver = np.zeros(2, INDIVIDUAL)
+        try:
+            with blame(option):
+                result = function(giver, receiver, params)
+        except KeyError as field:  # Numba's answer to a field that a record lacks
+            hint = suggest(field.args[0], INDIVIDUAL.names or ())
+            raise InputError(f"an individual has no {field}. {hint}", option) from None
+        if not isinstance(result, int | float):
+            raise InputError(f"the function must return a number, not {result!r}", option)
 
 
 def choose(option: str, given: Any) -> Choice:

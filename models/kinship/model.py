@@ -15,7 +15,7 @@ from abm.engine.scene import Chart, Scene
 from abm.engine.streams import new_stream
 from abm.models.kinship import genes, meeting, picture
 from abm.models.kinship.agents import Individual
-from abm.models.kinship.choice import choose
+from abm.models.kinship.choice import choose, try_out
 from abm.models.kinship.params import KinshipParams
 from abm.models.kinship.state import GENES, GIFT, INDIVIDUAL, LIFE, NOBODY, RELATIVE, State
 
@@ -67,6 +67,8 @@ class Kinship(PopulationModel):
         side = max(round(math.sqrt(founders / params.density)), 1) if params.spatial else 1
         memories = 0 if params.spatial else params.remembered
         self._require_memory(side, memories)
+        for option in ("sharing", "kinship"):
+            try_out(option, getattr(params, option), params.for_rules())
         self.places = grid = GridPlaces.joined_by(NEARBY, np.ones((side, side), bool))
         return State(
             clock=np.zeros(1, np.int64),
@@ -84,7 +86,7 @@ class Kinship(PopulationModel):
             params=params.for_rules(),
             sharing=choose("sharing", params.sharing),
             kinship=choose("kinship", params.kinship),
-            lives=Log(LIFE, per_agent=2 * params.lives),  # the user may remove a newborn too
+            lives=Log(LIFE, per_agent=int(params.lives)),
             gifts=Log(GIFT, per_agent=int(params.gifts)),
         )
 
