@@ -10,10 +10,27 @@ import pytest
 from mesa.discrete_space import Cell
 
 from abm import InputError, rule
+from abm.engine.population_model import PopulationModel
 from abm.engine.registry import registered
+from abm.models import Kinship
 
 MODELS = {name: entry.load() for name, entry in registered("model").items()}
-pytestmark = pytest.mark.parametrize("model_class", MODELS.values(), ids=MODELS)
+LEARNING = {name: model for name, model in MODELS.items() if "learner" in model.params_class.model_fields}
+SMALL = {Kinship: {"capacity": 200, "spatial": True, "move_chance": 0.1}}  # quick to run, and with cells to move among
+
+
+@pytest.fixture(params=MODELS.values(), ids=MODELS)
+def model_class(request):
+    return request.param
+
+
+def new(model_class, **options):
+    small = next((small for base, small in SMALL.items() if issubclass(model_class, base)), {})
+    return model_class(**small | options)
+
+
+def is_mortal(model):
+    return isinstance(model, PopulationModel)
 
 
 def after(ticks, model):
@@ -26,20 +43,25 @@ def cells_agree_with_agents(model):
     return sorted(listed, key=lambda pair: pair[0]) == [(agent.unique_id, agent.cell) for agent in model.agents]
 
 
-@pytest.mark.parametrize("learner", registered("learner"))
-def test_one_seed_gives_one_run_however_it_is_cut(model_class, learner, snapshot):
-    whole = after(3000, model_class(learner=learner, rng=1))
+@pytest.mark.parametrize(
+    ("name", "learner"),
+    [(name, learner) for name in MODELS for learner in (registered("learner") if name in LEARNING else [None])],
+)
+def test_one_seed_gives_one_run_however_it_is_cut(name, learner, snapshot):
+    model_class, options = MODELS[name], {"learner": learner} if learner else {}
+    whole = after(3000, new(model_class, rng=1, **options))
+    assert whole.tick == 3000
     for ticks_per_step in (1, 7, 5000):
-        cut = after(1766, after(1234, model_class(learner=learner, rng=1, ticks_per_step=ticks_per_step)))
+        cut = after(1766, after(1234, new(model_class, rng=1, ticks_per_step=ticks_per_step, **options)))
         assert snapshot(cut.state) == snapshot(whole.state)
         assert cut.metrics() == whole.metrics()
-    assert snapshot(after(3000, model_class(learner=learner, rng=2)).state) != snapshot(whole.state)
+    assert snapshot(after(3000, new(model_class, rng=2, **options)).state) != snapshot(whole.state)
 
 
 def test_an_unseeded_run_can_be_repeated_from_its_seed(model_class, snapshot):
-    model = after(100, model_class())
-    assert snapshot(after(100, model_class(rng=model.seed)).state) == snapshot(model.state)
-    assert model_class().seed != model.seed
+    model = after(100, new(model_class))
+    assert snapshot(after(100, new(model_class, rng=model.seed)).state) == snapshot(model.state)
+    assert new(model_class).seed != model.seed
 
 
 def test_a_subclass_that_calls_super_gives_the_same_run(model_class, snapshot):
@@ -52,9 +74,10 @@ def test_a_subclass_that_calls_super_gives_the_same_run(model_class, snapshot):
             self.steps += 1
             super().step()
 
-    model = after(2500, model_class(rng=1, agent_class=Counting))
-    assert snapshot(model.state) == snapshot(after(2500, model_class(rng=1)).state)
-    assert set(model.agents.get("steps")) == {2500}
+    model = new(model_class, rng=1, agent_class=Counting)
+    ticks = 150 if is_mortal(model) else 2500  # a dozen generations
+    assert snapshot(after(ticks, model).state) == snapshot(after(ticks, new(model_class, rng=1)).state)
+    assert {agent.steps + getattr(agent, "born", 0) for agent in model.agents} == {ticks}
     assert cells_agree_with_agents(model)
 
 
@@ -65,17 +88,18 @@ def stand_still(state, row):
 
 @pytest.mark.parametrize("override", [{"step": lambda self: None}, {"rule": stand_still}], ids=["step", "rule"])
 def test_a_subclass_that_does_something_else_is_obeyed(model_class, override):
-    model = model_class(rng=1, agent_class=type("Idle", (model_class.agent_class,), override))
+    model = new(model_class, rng=1, agent_class=type("Idle", (model_class.agent_class,), override))
     before = model.agents.get("cell")
     assert after(50, model).agents.get("cell") == before
     assert model.tick == 50
 
 
+@pytest.mark.parametrize("model_class", LEARNING.values(), ids=LEARNING)
 def test_a_users_learner_runs_and_its_edits_count(model_class, root, write, snapshot):
     text = (root / "examples" / "urn.py").read_text()
 
     def weights(source):
-        model = after(30_000, model_class(learner=f"{write('own.py', source)}:Urn", rng=1))
+        model = after(30_000, new(model_class, learner=f"{write('own.py', source)}:Urn", rng=1))
         return model.state.learner.weight.values
 
     assert weights(text).max() > 1
@@ -85,7 +109,7 @@ def test_a_users_learner_runs_and_its_edits_count(model_class, root, write, snap
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda model: pickle.loads(pickle.dumps(model))])
 @pytest.mark.parametrize("with_cells", [False, True])
 def test_a_copy_made_in_mid_run_continues_identically(model_class, clone, with_cells, snapshot):
-    model = after(1500, model_class(rng=1))
+    model = after(1500, new(model_class, rng=1))
     if with_cells:
         assert cells_agree_with_agents(model)
     twin = clone(model)
@@ -96,14 +120,14 @@ def test_a_copy_made_in_mid_run_continues_identically(model_class, clone, with_c
 
 
 def test_a_pickle_continues_in_another_process(model_class, write, python):
-    model = after(1500, model_class(rng=1))
+    model = after(1500, new(model_class, rng=1))
     write("model.pickle", pickle.dumps(model))
     script = "import pickle; m = pickle.load(open('model.pickle', 'rb')); m.run(3000); print(m.state.stream.tolist())"
     assert python("-c", script).stdout.strip() == str(after(3000, model).state.stream.tolist())
 
 
 def test_steps_and_time_work_as_in_mesa(model_class):
-    model = model_class(rng=1, ticks_per_step=10)
+    model = new(model_class, rng=1, ticks_per_step=10)
     assert isinstance(model, mesa.Model)
     model.step()
     model.run_for(3)
@@ -115,30 +139,34 @@ def test_steps_and_time_work_as_in_mesa(model_class):
 
 
 def test_run_takes_long_steps_unless_something_counts_them(model_class):
-    assert after(20_000, model_class(rng=1)).time <= 20
+    model = new(model_class, rng=1)
+    most = 200 if is_mortal(model) else 20  # more agents, so fewer ticks hide the cost of a step
+    assert after(20_000, model).time <= most
+    assert model.tick == 20_000
 
     class Watched(model_class):
         def step(self):
             super().step()
             self.running = self.tick < 30
 
-    assert after(20_000, Watched(rng=1)).tick == 30
+    assert after(20_000, new(Watched, rng=1)).tick == 30
 
-    model, seen = model_class(rng=1), []
+    model, seen = new(model_class, rng=1), []
 
     def note():
         seen.append(model.tick)
 
     model.schedule_event(note, at=123)
-    assert after(20_000, model).time < 150
+    assert after(20_000, model).time < 130 + most
     assert seen == [123]
 
 
 def test_agents_and_cells_are_made_on_request_and_follow_the_run(model_class):
-    model = after(100, model_class(rng=1))
+    model = after(100, new(model_class, rng=1))
     assert not model.has_cells
     held = model.agents
-    assert held.get("unique_id") == list(range(1, len(model.state.place) + 1))
+    ids = model.state.population.id[model.living_rows] if is_mortal(model) else range(1, len(model.state.place) + 1)
+    assert held.get("unique_id") == sorted(ids)
     assert not model.has_cells
     assert all(isinstance(agent, mesa.Agent) and isinstance(agent.cell, Cell) for agent in held)
     before = held.get("cell")
@@ -147,19 +175,25 @@ def test_agents_and_cells_are_made_on_request_and_follow_the_run(model_class):
 
 
 def test_agent_data_can_be_collected(model_class):
-    model = model_class(rng=1, ticks_per_step=5)
-    model.datacollector = mesa.DataCollector(agent_reporters={"at": lambda agent: agent.cell.coordinate})
+    model = new(model_class, rng=1, ticks_per_step=5)
+    model.datacollector = mesa.DataCollector(
+        {"agents": lambda model: model.population if is_mortal(model) else len(model.state.place)},
+        agent_reporters={"at": lambda agent: agent.cell.coordinate},
+    )
     table = after(15, model).datacollector.get_agent_vars_dataframe()
-    assert len(table) == 3 * len(model.agents)
+    assert table.groupby(level=0).size().tolist() == model.datacollector.model_vars["agents"]
+    assert table.index.unique(level=0).tolist() == [1, 2, 3]
     assert table.loc[3, "at"].tolist() == [agent.cell.coordinate for agent in model.agents]
 
 
 def test_a_removed_agent_takes_no_further_part(model_class):
-    model = model_class(rng=1)
+    model = new(model_class, rng=1)
     count, gone = len(model.agents), next(iter(model.agents))
     cell = gone.cell
     gone.remove()
-    assert len(after(3000, model).agents) == count - 1
+    assert len(model.agents) == count - 1
+    assert gone not in after(3000, model).agents
+    assert len(model.agents) == (model.population if is_mortal(model) else count - 1)
     assert gone.cell is None
     assert cells_agree_with_agents(model)
     with pytest.raises(InputError, match="removed"):
@@ -169,7 +203,7 @@ def test_a_removed_agent_takes_no_further_part(model_class):
 
 
 def test_a_finished_model_is_freed(model_class):
-    model = after(100, model_class(rng=1))
+    model = after(100, new(model_class, rng=1))
     assert cells_agree_with_agents(model)
     references = weakref.ref(model), weakref.ref(model.state.place)
     del model
