@@ -125,13 +125,15 @@ class PopulationModel(Model):
         if (needed := size * (1 + self.births_per_agent)) <= rows:
             return
         longer = int(HEADROOM * needed)
-        arrays = self._row_arrays()
-        row_bytes = sum(array.nbytes for array in (*arrays.values(), population.id, population.order)) / rows
+        row_bytes = (
+            sum(array.nbytes for array in (*self._row_arrays().values(), population.id, population.order)) / rows
+        )
         require_memory(longer * row_bytes, f"a population that has grown to {size:,}")
         if longer > MOST_ROWS:
             raise InputError(f"a population of {size:,} is more than its rows can number")
         used = np.flatnonzero(population.id)[-1] + 1  # the rest were never written, and cost no memory
-        self.state = self.state._replace(**{name: lengthened(array[:used], longer) for name, array in arrays.items()})
+        for name in list(self._row_arrays()):  # one at a time, so that only one is ever held twice
+            self.state = self.state._replace(**{name: lengthened(getattr(self.state, name)[:used], longer)})
         self.state.place[used:] = NOWHERE
         population.id = lengthened(population.id, longer)
         population.order = np.concatenate([population.order, np.arange(rows, longer, dtype=np.uint32)])

@@ -23,14 +23,12 @@ def find(option: str, given: Any) -> Rule:
     """The rule for a built-in name, `file.py:name`, `package.module:name` or a function."""
     function = given
     if isinstance(given, str):
-        source, colon, name = given.rpartition(":")
-        if not colon:
+        if ":" not in given:
             if given in BUILT_IN[option]:
                 return BUILT_IN[option][given]
             hint = f"Name the function too: {given}:name" if given.endswith(".py") else suggest(given, BUILT_IN[option])
             raise InputError(f"there is no {option} function {given!r}. {hint}")
-        if (function := getattr(registry._import(source), name, None)) is None:
-            raise InputError(f"{source} has no function called {name!r}")
+        function = registry.load(given)
     plain = inspect.unwrap(function)  # from under @abm.rule or @numba.njit
     if not inspect.isfunction(plain) or plain.__code__.co_argcount != 3:
         raise InputError(f"must be a function of (giver, receiver, params) or the name of one, not {given!r}")

@@ -236,7 +236,7 @@ def test_selection_goes_the_way_that_the_tutorial_says():
 
 
 def test_hamiltons_rule_tells_which_way_selection_goes(root):
-    one_run = registry._import(str(root / "examples" / "hamilton.py")).one_run
+    one_run = registry.load(f"{root / 'examples' / 'hamilton.py'}:one_run")
     favoured, opposed = one_run(1), one_run(1, "communism", "unknown")
     assert favoured["r·b − c"] > 0 > opposed["r·b − c"]
     assert favoured["r, at the altruism gene"] == pytest.approx(favoured["r, by the family tree"], abs=0.1)

@@ -53,7 +53,7 @@ def test_a_function_is_called_in_the_loop_and_what_it_returns_is_checked(decorat
         ("progresive", "Did you mean 'progressive'"),
         ("own.py", "own.py:name"),
         ("missing.py:tax", "cannot load missing.py"),
-        ("math:tithe", "no function called 'tithe'"),
+        ("math:tithe", "nothing called 'tithe'"),
         (lambda giver, receiver: 1, "giver, receiver, params"),
         (3, "giver, receiver, params"),
         (lambda giver, receiver, params: giver.enrgy, "no 'enrgy'. Did you mean 'energy'"),
