@@ -1,6 +1,7 @@
 """The tutorial's claims about kinship, over many seeds. Prints the tables in models/kinship/README.md.
 
-Usage: python benchmarks/kinship_claims.py [cells] [starts] [space] [constants]      (by default all: about 12 minutes)
+Usage: python benchmarks/kinship_claims.py [cells] [control] [starts] [space] [constants]
+With no argument it prints them all, in about 15 minutes.
 """
 
 import sys
@@ -52,6 +53,18 @@ def cells(**options: object) -> None:
     print("\nNeutral:", share(runs(neutral=True, **options)))
 
 
+def control() -> None:
+    """A neutral gene drifts widely, so twenty runs say little about whether its mean is a half."""
+    print("\nNeutral, over 200 seeds:", share(runs(range(1000, 1200), neutral=True)))
+    for spatial in (False, True):
+        gifts = []
+        for seed in SEEDS[:5]:
+            model = Kinship(rng=seed, kinship="unknown", spatial=spatial, gifts=True)
+            model.run(300)
+            gifts.append(model.tables()["gifts"])
+        print(f"Mean true kinship of a gift under unknown, {spatial=}: {pd.concat(gifts).true_kinship.mean():.2f}")
+
+
 def starts() -> None:
     shares = (0, 0.25, 0.5, 0.75, 1)
     head("initial share", *map(str, shares))
@@ -90,6 +103,6 @@ def constants() -> None:
 
 
 if __name__ == "__main__":
-    TABLES = {"cells": cells, "starts": starts, "space": space, "constants": constants}
+    TABLES = {"cells": cells, "control": control, "starts": starts, "space": space, "constants": constants}
     for table in sys.argv[1:] or TABLES:
         TABLES[table]()
