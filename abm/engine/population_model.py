@@ -108,11 +108,11 @@ class PopulationModel(Model):
                     self._run_agents_steps()
                 elif self.agent_class.__init__ is not Agent.__init__:
                     self._run_compiled(1)  # a user's __init__ must see each agent in the tick of its birth
-                    self._follow_rows()
+                    self._follow_lives()
                 else:
                     self._run_compiled(min(end - self.tick, max(LONGEST_CALL // self._turns_per_tick(), 1)))
         finally:
-            self._follow_rows()
+            self._follow_lives()
         if not self.state.population.size[0]:
             self.running = False
 
@@ -125,13 +125,15 @@ class PopulationModel(Model):
         if (needed := size * (1 + self.births_per_agent)) <= rows:
             return
         longer = int(HEADROOM * needed)
-        arrays = self._row_arrays()
-        row_bytes = sum(array.nbytes for array in (*arrays.values(), population.id, population.order)) / rows
+        row_bytes = (
+            sum(array.nbytes for array in (*self._row_arrays().values(), population.id, population.order)) / rows
+        )
         require_memory(longer * row_bytes, f"a population that has grown to {size:,}")
         if longer > MOST_ROWS:
             raise InputError(f"a population of {size:,} is more than its rows can number")
         used = np.flatnonzero(population.id)[-1] + 1  # the rest were never written, and cost no memory
-        self.state = self.state._replace(**{name: lengthened(array[:used], longer) for name, array in arrays.items()})
+        for name in list(self._row_arrays()):  # one at a time, so that only one is ever held twice
+            self.state = self.state._replace(**{name: lengthened(getattr(self.state, name)[:used], longer)})
         self.state.place[used:] = NOWHERE
         population.id = lengthened(population.id, longer)
         population.order = np.concatenate([population.order, np.arange(rows, longer, dtype=np.uint32)])
@@ -158,7 +160,7 @@ class PopulationModel(Model):
             if not agents[row].alive and agents[row] in self.agents:
                 agents[row].remove()
         self.call(close_tick, self.state)
-        self._follow_rows()
+        self._follow_lives()
 
     def _turns_per_tick(self) -> int:
         return max(int(self.state.population.size[0]), 1)
@@ -176,7 +178,7 @@ class PopulationModel(Model):
         rows = self.living_rows
         return rows[np.argsort(self.state.population.id[rows])].tolist()
 
-    def _follow_rows(self) -> None:
+    def _follow_lives(self) -> None:
         """Remove the agents of the dead, and make agents for the newborn."""
         if self._views is None:
             return
@@ -186,7 +188,7 @@ class PopulationModel(Model):
         for row in self._rows_in_use():
             if row not in self._views:
                 self._views[row] = self._new_agent(row)
-        super()._follow_rows()
+        self._follow_rows()
 
 
 _NO_LOG = Log(np.int8, per_agent=0)  # Numba cannot loop over an empty tuple
