@@ -20,7 +20,7 @@ from numba.extending import intrinsic, models, overload, register_model
 from abm.engine.rules import OPTIONS, rule
 from abm.engine.struct import Struct, StructType
 
-LANES = 32
+LANES = 16
 
 
 @dataclasses.dataclass
@@ -107,7 +107,8 @@ def _lift(pack: Pack, emit: Callable[..., Any], *functions: Callable[..., Any], 
 
 def _compare(symbol: str) -> Callable[..., Any]:
     ordered = symbol != "!="  # as for plain floats, NaN differs from everything
-    return lambda b, x, y: b.uitofp((b.fcmp_ordered if ordered else b.fcmp_unordered)(symbol, x, y), x.type)
+    compare = _Builder.fcmp_ordered if ordered else _Builder.fcmp_unordered
+    return lambda builder, x, y: builder.select(compare(builder, symbol, x, y), x.type([1.0] * LANES), x.type(None))
 
 
 _Builder = ir.IRBuilder
@@ -156,13 +157,26 @@ def _reinterpret(source: Pack, target: Pack) -> Any:
 bits_of, from_bits = _reinterpret(REALS, WORDS), _reinterpret(WORDS, REALS)
 
 
+def _llvm_function(name: str, *operands: types.Type) -> Any:
+    kind = REALS if REALS in operands else types.float64
+
+    def emit(context: Any, builder: Any, _: Any, values: list) -> Any:
+        signature = ir.FunctionType(values[0].type, [value.type for value in values])
+        function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{f'v{LANES}' * (kind == REALS)}f64")
+        return builder.call(function, values)
+
+    return kind(*[kind] * len(operands)), emit
+
+
 @intrinsic
 def square_root(_: Any, value: types.Type) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: list) -> Any:
-        kind, name = values[0].type, f"llvm.sqrt.{f'v{LANES}' * (value == REALS)}f64"
-        return builder.call(cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), name), values)
+    return _llvm_function("sqrt", value)
 
-    return (REALS(REALS) if value == REALS else types.float64(types.float64)), emit
+
+@intrinsic
+def multiply_add(_: Any, a: types.Type, b: types.Type, c: types.Type) -> Any:
+    """a·b + c with one rounding: one instruction on most processors, and the same result on all."""
+    return _llvm_function("fma", a, b, c)
 
 
 @intrinsic
@@ -216,6 +230,7 @@ def _read_at_packed_action(row: Any, action: Any) -> Any:
 def _write_at_packed_action(row: Any, action: Any, value: Any) -> Any:
     def write(row: Any, action: Any, value: Any) -> Any:
         for j in range(len(row)):
-            row[j] = where(action == j, value, row[j])
+            # Adding 0 keeps LLVM from making this a masked store, which is very slow on AMD's processors.
+            row[j] = where(action == j, value, row[j]) + 0.0
 
     return write if isinstance(row, StructType) and action == REALS else None

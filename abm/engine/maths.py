@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from abm.engine.lanes import bits_of, from_bits, where
+from abm.engine.lanes import bits_of, from_bits, multiply_add, where
 from abm.engine.rules import rule
 
 _LN2 = math.log(2)
@@ -23,13 +23,15 @@ def smaller(a: float, b: float) -> float:
 
 @rule
 def exp(x: float) -> float:
-    """e**x to a relative error below 1e-8. It is 0 below -700, and stops growing at 700."""
-    within = smaller(larger(x, -700.0), 700.0)
-    # e**x = 2**k * e**r, where |r| <= ln(2) / 2 is small enough for eight terms of Taylor's series.
-    rounded = within * (1 / _LN2) + _ROUNDER
-    r = within - (rounded - _ROUNDER) * _LN2
-    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040)))))))
-    return where(x < -700.0, 0.0, series * from_bits(bits_of(rounded) << np.uint64(52)))
+    """e**x to a relative error below 1e-7. It is 0 from -709 down, and stops growing at 709."""
+    within = smaller(larger(x, -709.0), 709.0)
+    # e**x = 2**k * e**r, where |r| <= ln(2) / 2. This polynomial has the least maximum error there.
+    rounded = multiply_add(within, 1 / _LN2, _ROUNDER)
+    r = multiply_add(rounded - _ROUNDER, -_LN2, within)
+    series = multiply_add(r, 0.008290314985985224, 0.041897929325336626)
+    series = multiply_add(r, multiply_add(r, series, 0.16667636190297405), 0.49999149530464165)
+    series = multiply_add(r, multiply_add(r, series, 0.9999997071911104), 1.0)
+    return series * from_bits(bits_of(rounded) << np.uint64(52))
 
 
 @rule

@@ -8,7 +8,7 @@ import numpy as np
 from abm.engine.agent import Agent
 from abm.engine.lanes import LANES, Lanes
 from abm.engine.model import LONGEST_CALL, Model, tick_loop
-from abm.engine.rules import compiled
+from abm.engine.rules import Caller
 from abm.engine.streams import new_stream
 from abm.engine.struct import Struct
 
@@ -22,6 +22,8 @@ class PackableModel(Model):
     """
 
     observe: ClassVar[Callable[[Any], None]]
+    _last: tuple[Any, dict[str, float | None]] = None, {}
+    _pack: tuple[Any, list[tuple[np.ndarray, np.ndarray]], Caller] | None = None
 
     def new_state(self, lay: Callable[[np.ndarray], Any], packed: bool) -> Any:
         """The state at tick 0. Each array that differs between runs goes through `lay`."""
@@ -40,8 +42,11 @@ class PackableModel(Model):
         return self.state.observed
 
     def metrics(self) -> dict[str, float | None]:
-        found = self.metrics_from(self.observed()[:, None], self.state.stream[:1], self.tick)
-        return {name: None if np.isnan(value[0]) else value[0].item() for name, value in found.items()}
+        observed, luck = self.observed(), self.state.stream[:1]
+        if self._last[0] != (key := (observed.tobytes(), luck[0], self.tick)):  # a data collector asks for each in turn
+            found = self.metrics_from(observed[:, None], luck, self.tick)
+            self._last = key, {name: None if np.isnan(value[0]) else value[0].item() for name, value in found.items()}
+        return dict(self._last[1])
 
     def __getattr__(self, name: str) -> Any:
         if name in type(self).metric_names:
@@ -53,11 +58,12 @@ class PackableModel(Model):
 
         Once `enough()` is true, the seeds not yet begun are left out.
         """
-        state = self.new_state(Lanes.copies_of, packed=True)
-        loop = compiled(tick_loop(self.agent_class.rule, type(self).end_tick), state, 0)
-        observe = compiled(type(self).observe, state)
-        # Rules may write to any of these, so each pack starts from copies.
-        arrays = [(array, array.copy()) for array in _arrays(state) if array.flags.writeable]
+        if self._pack is None:
+            state = self.new_state(Lanes.copies_of, packed=True)
+            # Rules may write to any of these, so each pack starts from copies.
+            self._pack = state, [(array, array.copy()) for array in _arrays(state) if array.flags.writeable], Caller()
+        state, arrays, call = self._pack
+        loop, observe = tick_loop(self.agent_class.rule, type(self).end_tick), type(self).observe
         streams = new_stream(np.resize(seeds, -(-len(seeds) // LANES) * LANES))
         observed = np.empty((len(stops), len(state.observed.array), streams.shape[1]))
         luck, done = np.empty((len(stops), streams.shape[1]), np.uint64), 0
@@ -69,8 +75,8 @@ class PackableModel(Model):
             state.stream.array[...] = streams[:, pack]
             for index, stop in enumerate(stops):
                 for start in range(tick, stop, at_once):
-                    loop(state, min(at_once, stop - start))
-                observe(state)
+                    call(loop, state, min(at_once, stop - start))
+                call(observe, state)
                 observed[index, :, pack], luck[index, pack], tick = state.observed.array, state.stream.array[0], stop
             done = min(done + LANES, len(seeds))
         return [self.metrics_from(observed[i, :, :done], luck[i, :done], stop) for i, stop in enumerate(stops)]
@@ -99,5 +105,5 @@ def _arrays(value: Any) -> Iterator[np.ndarray]:
         for name, field in (
             value._asdict().items() if hasattr(value, "_asdict") else getattr(value, "__dict__", {}).items()
         ):
-            if name != "start":  # a table's, which never changes
+            if name not in ("start", "place", "scratch", "observed", "stream"):  # unchanging, or written before read
                 yield from _arrays(field)

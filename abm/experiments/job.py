@@ -36,6 +36,7 @@ class Job:
     ticks: int | None
     every: int | None
     agents: bool | list[str]
+    _packers: dict[int, Any] = dataclasses.field(default_factory=dict)  # by point; a few, since each takes milliseconds
 
     def perform(self, positions: np.ndarray, seeds: np.ndarray) -> tuple[Tables, float]:
         """The results of as many of these runs as there is time for, and the seconds they took."""
@@ -69,7 +70,10 @@ class Job:
     def _run_packed(self, point: int, positions: np.ndarray, seeds: np.ndarray, enough: Any) -> Tables | None:
         """None if they must run one at a time: also after a failure, so that only the runs at fault get the error."""
         with contextlib.suppress(Exception):
-            if (model := self._build(point, 0)).can_pack():
+            model = self._packers.get(point) or self._build(point, 0)
+            if model.can_pack():
+                if len(self._packers) < 64:
+                    self._packers[point] = model
                 ticks = model.default_ticks if self.ticks is None else self.ticks
                 stops = [*(range(0, ticks, self.every) if self.every else ()), ticks]
                 found = model.replicates(seeds, stops, enough)

@@ -96,7 +96,7 @@ def _try_out(design: Design, job: Job) -> list[Path]:
                     model = design.model_class(rng=0, **keywords_for(options))
                     agent_reporters(model, job.agents)
                     if isinstance(model, PackableModel) and model.can_pack():
-                        model.replicates(np.zeros(1, np.int64), [0])
+                        model.replicates(np.zeros(1, np.int64), [min(job.ticks or 1, 1)])
                 files |= dict.fromkeys(model.input_files)
             except InputError as error:
                 raise blamed_on(point, error) from error

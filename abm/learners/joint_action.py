@@ -4,16 +4,18 @@ Claus and Boutilier, The Dynamics of Reinforcement Learning in Cooperative Multi
 Q[own action, the others' action], and judges an action by its mean over what it expects of the others:
 
     level 0   nothing: it is an ordinary Q-learner;
-    level 1   that they act as often as they have so far;
+    level 1   that they act as often as they have lately (or, with `memory` 1, ever);
     level 2   that the other is a level-1 learner with the same settings, whose values and expectations it keeps track of.
 """
 
 from pydantic import Field
 
+from abm.engine.maths import larger
 from abm.engine.rules import rule
 from abm.engine.streams import Stream
 from abm.engine.table import Row
 from abm.learners.base import per_action, per_joint_action, per_others_action
+from abm.learners.linear import FLOOR
 from abm.learners.outcome import EVERY_ACTION, Offered, Outcome
 from abm.learners.q_learning import QLearning
 
@@ -23,6 +25,9 @@ class JointAction(QLearning):
 
     level: int = Field(
         1, ge=0, le=2, description="Social awareness: 0 ignores the others, 1 counts their actions, 2 models them."
+    )
+    memory: float = Field(
+        0.99, gt=0, le=1, description="The share of its counts of actions that it keeps at each play. The paper's is 1."
     )
 
     packable = True
@@ -68,7 +73,12 @@ class JointAction(QLearning):
             return
         joint = outcome.others * self.actions(slot) + action
         self.joint_q[slot, joint] += self.rate * (outcome.reward - self.joint_q[slot, joint])
-        self.their_plays[slot, outcome.others] += 1
+        self.count(self.their_plays.row(slot), outcome.others)
         if self.level == 2:
             self.their_q[slot, joint] += self.rate * (outcome.others_reward - self.their_q[slot, joint])
-            self.own_plays[slot, action] += 1
+            self.count(self.own_plays.row(slot), action)
+
+    @rule
+    def count(self, plays: Row, action: int) -> None:
+        for j in range(len(plays)):
+            plays[j] = larger(plays[j] * self.memory, FLOOR) + (action == j)

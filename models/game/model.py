@@ -81,11 +81,12 @@ class Game(TracedModel):
             banks = [one.bank(actions[[p]], others=others[[p]], **world) for p, one in enumerate(params.learners)]
         else:
             banks = [params.learner.bank(actions, others=others, **world)]
+        payoffs = table.payoffs.reshape(joint, players).T.copy()
         return rules.State(
             clock=np.zeros(1, np.int64),
             stream=lay(new_stream(self.seed)),
             place=np.arange(players),
-            payoffs=constant(table.payoffs.reshape(joint, players).T.copy()),
+            payoffs=constant(payoffs[:1] if (payoffs == payoffs[0]).all() else payoffs),
             spread=constant(table.spread.reshape(joint, players).T.copy()) if table.spread.any() else None,
             noise=params.noise,
             reward_range=reward_range,

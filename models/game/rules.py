@@ -17,7 +17,7 @@ class State(NamedTuple):
     stream: Stream
     place: np.ndarray  # [player]: its seat, which plays no part
     # The game. A joint action is numbered with the last player's action varying fastest.
-    payoffs: np.ndarray  # [player, joint action]: the mean
+    payoffs: np.ndarray  # [player, joint action]: the mean. One row serves if all get the same.
     spread: np.ndarray | None  # likewise: a coin adds or subtracts this
     noise: float
     reward_range: tuple[float, float]
@@ -51,8 +51,11 @@ def pay(state: State, kept_at: int) -> None:
     for player in range(len(state.place)):
         joint = joint * state.learner.actions(player) + as_index(state.action[player])
     toss = coin(state.spread, state.stream)  # one for all, so that common payoffs stay common
+    mean = look_up(state.payoffs[0], joint)
     for player in range(len(state.place)):
-        reward = look_up(state.payoffs[player], joint) + swing(state.spread, player, joint, toss)
+        if 0 < player < len(state.payoffs):
+            mean = look_up(state.payoffs[player], joint)
+        reward = mean + swing(state.spread, player, joint, toss)
         if state.noise > 0:
             reward += state.noise * normal(state.stream)
         state.earned[player] += reward

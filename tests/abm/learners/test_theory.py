@@ -79,7 +79,7 @@ def test_boltzmann_is_the_softmax_at_the_cooled_temperature():
         automata.learn(0, action, reward)
     automata.end_tick()
     automata.end_tick()
-    assert automata.probabilities() == pytest.approx(softmax(np.array([1, -2, 4]) / 3), rel=1e-7)
+    assert automata.probabilities() == pytest.approx(softmax(np.array([1, -2, 4]) / 3), rel=2e-7)
 
 
 def test_epsilon_greedy_shares_ties_and_skips_a_masked_best():
