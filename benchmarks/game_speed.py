@@ -14,7 +14,9 @@ RUNS, PLAYS = 3_000_000, 1000
 def sweep_seconds(learner: str, runs: int) -> float:
     """CPU seconds of the whole command."""
     with tempfile.TemporaryDirectory() as out:
-        words = f"sweep game --game climbing --learner {learner} --ticks {PLAYS} --runs {runs} --workers 1 --out".split()
+        words = (
+            f"sweep game --game climbing --learner {learner} --ticks {PLAYS} --runs {runs} --workers 1 --out".split()
+        )
         before = sum(psutil.Process().cpu_times()[2:4])
         subprocess.run([sys.executable, "-m", "abm", *words, out], check=True, stdout=subprocess.DEVNULL)
         return sum(psutil.Process().cpu_times()[2:4]) - before

@@ -162,7 +162,9 @@ def _llvm_function(name: str, *operands: types.Type) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, values: list) -> Any:
         signature = ir.FunctionType(values[0].type, [value.type for value in values])
-        function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{f'v{LANES}' * (kind == REALS)}f64")
+        function = cgutils.get_or_insert_function(
+            builder.module, signature, f"llvm.{name}.{f'v{LANES}' * (kind == REALS)}f64"
+        )
         return builder.call(function, values)
 
     return kind(*[kind] * len(operands)), emit

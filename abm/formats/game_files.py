@@ -99,15 +99,17 @@ def _csv(path: Path) -> tuple:
         rows = list(rows_of(lines, separator))
     except csv.Error as error:
         raise InputError(f"{path} is not a table: {error}") from error
-    first = next((i for i, (_, cells) in enumerate(rows) if cells[0] and _cell(cells[-1], separator) is not None), None)
-    if first is None:
+    # Above the payoffs may stand a title, and a header: one that has no payoff in it, or an empty corner.
+    holds_payoffs = [bool(cells[0]) and any(_cell(cell, separator) for cell in cells) for _, cells in rows]
+    if not any(holds_payoffs):
         raise InputError(f"{path} holds no payoffs. Write a cell as 3 for both players, or as (3, 1).")
+    first = holds_payoffs.index(True)
     header, body = rows[first - 1][1] if first else [], rows[first:]
     named = _cell(body[0][1][0], separator) is None or (len(header) == len(body[0][1]) and not header[0])
     payoffs: list[list[Any]] = []
     for number, cells in body:
         payoffs.append([_cell(cell, separator) for cell in cells[named:]])
-        if None in payoffs[-1] or len(cells) != len(body[0][1]):
+        if None in payoffs[-1] or not payoffs[-1] or len(cells) != len(body[0][1]):
             raise InputError(
                 f"{path}, line {number}: a row needs {len(payoffs[0])} payoffs, each written as 3 or (3, 1)"
             )

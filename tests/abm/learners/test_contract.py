@@ -12,10 +12,14 @@ from abm import InputError, rule
 from abm.engine.lanes import LANES, Lanes, where
 from abm.engine.registry import registered
 from abm.engine.streams import new_stream, uniform
-from abm.learners import TERMINAL, Automata, QLearning, RewardInaction
+from abm.learners import TERMINAL, Automata, Esrl, Pursuit, QLearning, RewardInaction
 from abm.learners.outcome import UNSEEN, outcome_of
 
 LEARNERS = {name: entry.load()() for name, entry in registered("learner").items()}
+# Those that need more of a world, or a set number of actions, are held to this in tests/models.
+LEARNERS = {name: learner for name, learner in LEARNERS.items() if not learner.needs() and name != "matrices"}
+LEARNERS["discrete pursuit"] = Pursuit(resolution=20)
+LEARNERS["brief esrl"] = Esrl(search=5, trial=2, phases=3)
 LEARNERS["boltzmann"] = QLearning(temperature=2, cooling=0.99, final_temperature=0.05)
 LEARNERS["frozen"] = QLearning(temperature=1e-300, cooling=0.1)
 every_learner = pytest.mark.parametrize("learner", LEARNERS.values(), ids=LEARNERS)
@@ -50,7 +54,8 @@ def test_choices_follow_the_probabilities(learner):
     expected = 5000 * automata.probabilities(0, offered)
     counts = np.bincount([automata.choose(0, offered) for _ in range(5000)], minlength=4)
     possible = expected > 1e-9
-    assert stats.chisquare(counts[possible], expected[possible]).pvalue > 0.001
+    assert counts[possible].sum() == 5000
+    assert possible.sum() == 1 or stats.chisquare(counts[possible], expected[possible]).pvalue > 0.001
 
 
 @every_learner
@@ -78,8 +83,9 @@ def play_game(learner, offered, stream, plays, actions):
         actions[play] = 4.0 * a + b
 
 
-@every_learner
+@pytest.mark.parametrize("learner", [LEARNERS[name] for name in ("lri", "q", "boltzmann", "frozen", "lenient")])
 def test_every_lane_is_identical_to_the_same_run_alone(learner):
+    """With masks and next slots. tests/models/test_game.py packs all the learners, without those."""
     offered, plays = np.array([1.0, 0.0, 0.5, 2.0]), 2000
     packed, history = learner.bank([3, 4], packed=True), Lanes(np.zeros((plays, LANES)))
     play_game(packed, offered, Lanes(new_stream(np.arange(LANES))), plays, history)
@@ -90,7 +96,7 @@ def test_every_lane_is_identical_to_the_same_run_alone(learner):
         assert np.array_equal(actions, history.array[:, seed])
         for name in learner.memories():
             one, many = (getattr(getattr(bank, name), "values", getattr(bank, name)) for bank in (alone, packed))
-            assert np.array_equal(one, many.array[:, seed])
+            assert np.array_equal(one, many.array[:, seed] if isinstance(many, Lanes) else many)
 
 
 def test_a_subclass_must_opt_in_to_lanes_again():
