@@ -125,10 +125,8 @@ class PopulationModel(Model):
         if (needed := size * (1 + self.births_per_agent)) <= rows:
             return
         longer = int(HEADROOM * needed)
-        row_bytes = (
-            sum(array.nbytes for array in (*self._row_arrays().values(), population.id, population.order)) / rows
-        )
-        require_memory(longer * row_bytes, f"a population that has grown to {size:,}")
+        held = sum(array.nbytes for array in (*self._row_arrays().values(), population.id, population.order))
+        require_memory(held * longer / rows, f"a population that has grown to {size:,}")
         if longer > MOST_ROWS:
             raise InputError(f"a population of {size:,} is more than its rows can number")
         used = np.flatnonzero(population.id)[-1] + 1  # the rest were never written, and cost no memory
