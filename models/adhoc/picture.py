@@ -18,19 +18,19 @@ def scene(model: Any) -> Scene:
     nodes = np.flatnonzero(place != NOWHERE)
     stations = grid.xy(np.array([radio.source, radio.sink]))
     layers: list[Layer] = [Cells("wall", look.DARK_GREY, ~model.is_open), *_radio_links(model, stations, place[nodes])]
-    layers += [
+    markers = [
         Markers("source", look.BLACK, stations[:1], "square", size=1),
         Markers("sink", look.BLACK, stations[1:], "star", size=1),
     ]
     if len(place) > len(NODE_COLOURS):
-        layers.append(Markers("node", look.BLUE, grid.xy(place[nodes]), size=0.4))
+        markers.append(Markers("node", look.BLUE, grid.xy(place[nodes]), size=0.4))
     else:
         for node in nodes.tolist():
             # Each node has its own track through a cell, so that its arrows do not hide another's.
             shift = 0.6 / len(place) * (node - (len(place) - 1) / 2) * np.array([1, -1])
             layers.append(_policy(model, node, shift))
-            layers.append(Markers(f"node {node + 1}", NODE_COLOURS[node], grid.xy(place[[node]]) + shift / 3, size=1))
-    return Scene(layers, (grid.width, grid.height))
+            markers.append(Markers(f"node {node + 1}", NODE_COLOURS[node], grid.xy(place[[node]]) + shift / 3, size=1))
+    return Scene([*layers, *markers], (grid.width, grid.height))
 
 
 def details(model: Any, cell: int) -> Details:

@@ -16,7 +16,7 @@ from abm.theory.shortest_paths import link_matrix
 FAINTEST = 0.05  # a link gets a trail once it is this much likelier than at the start
 MOST_NAMES = 60  # more labels than this are a blot
 MOST_FOR_SPRINGS = 1500  # nodes; the better layout takes time and memory that grow with the square
-MOST_ANTS = 20_000  # are shown
+MOST_ANTS = MOST_TRAILS = 20_000  # are shown; of the trails, the boldest
 MOST_BARS = 12  # a hub's least likely links are left out
 
 type Picked = tuple[int] | tuple[int, int]  # a place, or the ends of a link
@@ -28,10 +28,12 @@ def scene(model: Any) -> Scene:
     xy, source = _points(terrain), places.source
 
     def links(label: str, colour: str, chosen: Any, weight: Any) -> Links:
-        return Links(label, colour, xy[source[chosen]], xy[places.target[chosen]], weight)
+        return Links(label, colour, xy.take(source[chosen], 0), xy.take(places.target[chosen], 0), weight)
 
     chances = policy.chances(model.call, model.state.learner, 0, len(places), model.state.way.values)
     trodden = np.flatnonzero(chances > (FAINTEST + 1 / np.maximum(model.state.ways_open, 1))[source])
+    if len(trodden) > MOST_TRAILS:
+        trodden = trodden[np.argpartition(chances[trodden], -MOST_TRAILS)[-MOST_TRAILS:]]
     ants = np.flatnonzero(model.state.place != NOWHERE)[:MOST_ANTS]
     crowd = look.scatter(ants) * (0.7 if on_map else 0.02 * np.ptp(xy, axis=0).max())
     ant_size = float(np.clip(8 / np.sqrt(len(ants) + 1), 0.15, 0.35))
@@ -42,7 +44,7 @@ def scene(model: Any) -> Scene:
         layers.append(links("link", look.LIGHT_GREY, ~terrain.closed_links, 0.15))
     layers.append(links("chance of taking a link", look.SKY, trodden, 0.45 * chances[trodden] ** 2))
     layers.append(links("likeliest route", look.ORANGE, model.policy_links(), 1.0))
-    layers.append(links("closed link", look.RED, terrain.closed_links, 0.6))
+    layers.append(links("closed link", look.RED, np.flatnonzero(terrain.closed_links), 0.6))
     if not on_map:
         names = tuple(terrain.labels) if len(places) <= MOST_NAMES else ()
         layers.append(Markers("", look.DARK_GREY, xy, size=0.2, names=names))

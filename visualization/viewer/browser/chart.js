@@ -92,9 +92,10 @@ function timeAxis(ticks, values, isLog, { left, right }) {
   const last = Math.max(ticks.at(-1), 10);
   if (!isLog) return { marks: roundMarks(0, last, 5), at: (tick) => left + ((right - left) * tick) / last };
   const firstMeasured = ticks[values.findIndex(Number.isFinite)] ?? 1;
-  const [low, high] = [Math.floor(Math.log10(Math.max(Math.min(firstMeasured, last / 10), 1))), Math.log10(last)];
+  const [low, high] = [Math.log10(Math.max(Math.min(firstMeasured / 1.5, last / 10), 1)), Math.log10(last)];
   const at = (tick) => left + ((right - left) * Math.max(Math.log10(tick) - low, 0)) / (high - low);
-  return { marks: Array.from({ length: Math.floor(high) - low + 1 }, (_, index) => 10 ** (low + index)), at };
+  const marks = Array.from({ length: 19 }, (_, power) => (high - low < 2.5 ? [1, 3] : [1]).map((size) => size * 10 ** power));
+  return { marks: marks.flat().filter((mark) => mark >= 10 ** low && mark <= last), at };
 }
 
 function valueAxis(curves, { top, bottom }) {

@@ -2,19 +2,42 @@
 
 const STEPS = 16; // links are drawn in this many weights, as one stroke for each is far quicker than one for every link
 const BOLDEST = 0.3; // of a landmark
+const MANY = 3000; // cells or links; beyond this, setting pixels ourselves is quicker than asking the canvas for shapes
 
-function cells(context, layer, view) {
-  const image = new ImageData(layer.columns, layer.shade.length / layer.columns);
-  layer.shade.forEach((shade, cell) => (image.data[4 * cell + 3] = shade));
-  const stencil = new OffscreenCanvas(image.width, image.height);
-  const ink = stencil.getContext("2d");
-  ink.putImageData(image, 0, 0);
-  ink.globalCompositeOperation = "source-in";
-  ink.fillStyle = layer.colour;
-  ink.fillRect(0, 0, image.width, image.height);
-  context.imageSmoothingEnabled = false;
-  const [left, top] = [view.x(-0.5), view.y(-0.5)];
-  context.drawImage(stencil, left, top, view.x(image.width - 0.5) - left, view.y(image.height - 0.5) - top);
+/** A picture in one colour, whose opacity `fill` sets through a function of (pixel, 0 to 255). */
+function stencil(width, height, colour, fill) {
+  const picture = new OffscreenCanvas(width, height);
+  const context = Object.assign(picture.getContext("2d"), { fillStyle: colour });
+  context.fillRect(0, 0, 1, 1);
+  const [red, green, blue] = context.getImageData(0, 0, 1, 1).data;
+  const image = new ImageData(width, height);
+  const pixels = image.data;
+  fill((pixel, opacity) => {
+    pixels[4 * pixel] = red;
+    pixels[4 * pixel + 1] = green;
+    pixels[4 * pixel + 2] = blue;
+    pixels[4 * pixel + 3] += opacity;
+  });
+  context.putImageData(image, 0, 0);
+  return picture;
+}
+
+function cells(context, { shade, columns, colour }, view) {
+  const fill = (x, y, across, down, draw) => {
+    const [left, top] = [Math.round(view.x(x - 0.5)), Math.round(view.y(y - 0.5))];
+    draw(left, top, Math.round(view.x(x + across - 0.5)) - left, Math.round(view.y(y + down - 0.5)) - top);
+  };
+  if (shade.length > MANY) {
+    const rows = shade.length / columns;
+    const picture = stencil(columns, rows, colour, (ink) => shade.forEach((value, cell) => value && ink(cell, value)));
+    context.imageSmoothingEnabled = view.scale < 1;
+    return fill(0, 0, columns, rows, (...box) => context.drawImage(picture, ...box));
+  }
+  shade.forEach((value, cell) => {
+    if (!value) return;
+    context.globalAlpha = value / 255;
+    fill(cell % columns, Math.floor(cell / columns), 1, 1, (...box) => context.fillRect(...box));
+  });
 }
 
 function byWeight({ starts, ends, weight }, view, trace) {
@@ -35,14 +58,35 @@ function line(path, x, y, toX, toY) {
 }
 
 function links(context, layer, view) {
-  context.lineCap = layer.weight.length > 3000 ? "butt" : "round";
+  const boldest = BOLDEST * view.landmark;
+  if (layer.weight.length > MANY && view.zoom < 4 && layer.weight.every((weight) => boldest * weight < 3)) {
+    return hairlines(context, layer, view, boldest);
+  }
+  context.lineCap = "round";
   for (const [weight, path] of byWeight(layer, view, line)) {
     // A line under a pixel wide is drawn as a faint hairline, which looks the same and is many times quicker.
-    const width = BOLDEST * view.landmark * weight;
-    context.lineWidth = Math.max(width, 1 / devicePixelRatio);
-    context.globalAlpha = Math.min(width * devicePixelRatio, 1);
+    context.lineWidth = Math.max(boldest * weight, 1 / devicePixelRatio);
+    context.globalAlpha = Math.min(boldest * weight * devicePixelRatio, 1);
     context.stroke(path);
   }
+}
+
+function hairlines(context, { starts, ends, weight, colour }, view, boldest) {
+  const { clientWidth: width, clientHeight: height } = context.canvas;
+  if (!width || !height) return;
+  const picture = stencil(width, height, colour, (ink) => {
+    for (let link = 0; link < weight.length; link++) {
+      let x = view.x(starts[2 * link]);
+      let y = view.y(starts[2 * link + 1]);
+      const across = view.x(ends[2 * link]) - x;
+      const down = view.y(ends[2 * link + 1]) - y;
+      const steps = Math.ceil(Math.max(Math.abs(across), Math.abs(down)));
+      for (let step = 0; step < steps; step++, x += across / steps, y += down / steps) {
+        if (x >= 0 && x < width && y >= 0 && y < height) ink((y | 0) * width + (x | 0), 255 * boldest * weight[link]);
+      }
+    }
+  });
+  context.drawImage(picture, 0, 0);
 }
 
 function arrows(context, layer, view) {
@@ -56,8 +100,8 @@ function arrows(context, layer, view) {
   };
   context.lineCap = "round";
   for (const [weight, path] of byWeight(layer, view, arrow)) {
-    context.lineWidth = Math.max(0.08 * view.landmark * weight, 1);
-    context.globalAlpha = weight;
+    context.lineWidth = Math.max(0.11 * view.landmark * weight, 1);
+    context.globalAlpha = Math.sqrt(weight);
     context.stroke(path);
   }
 }
@@ -76,20 +120,35 @@ const OUTLINES = {
   star: corners(10, (corner) => (corner % 2 ? 0.65 : 1.5)),
 };
 
-function markers(context, { points, size, shape }, view) {
-  const outline = OUTLINES[shape];
-  context.strokeStyle = "white";
+const sprites = new Map();
+
+/** A marker with a white rim, drawn once: copying it is much quicker than filling its outline. */
+function sprite(shape, colour, radius) {
+  const name = `${shape} ${colour} ${radius}`;
+  if (sprites.has(name)) return sprites.get(name);
+  if (sprites.size > 500) sprites.clear();
+  const half = Math.ceil((shape === "circle" ? 1.2 : 1.7) * radius);
+  const context = new OffscreenCanvas(2 * half, 2 * half).getContext("2d");
+  if (OUTLINES[shape]) OUTLINES[shape].forEach(([x, y]) => context.lineTo(half + radius * x, half + radius * y));
+  else context.arc(half, half, radius, 0, 2 * Math.PI);
+  context.closePath();
+  Object.assign(context, { fillStyle: colour, strokeStyle: "white", lineWidth: radius / 3, lineJoin: "round" });
+  context.stroke();
+  context.fill();
+  return sprites.set(name, context.canvas.transferToImageBitmap()).get(name);
+}
+
+function markers(context, { points, size, shape, colour }, view) {
+  const density = context.getTransform().a; // work in the screen's own pixels, where copies need no smoothing
+  context.resetTransform();
+  context.imageSmoothingEnabled = false;
   size.forEach((share, marker) => {
-    const [x, y] = [view.x(points[2 * marker]), view.y(points[2 * marker + 1])];
-    const radius = Math.max((share * view.landmark) / 2, 1);
-    if (radius < 1.8) return context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius); // too small for a shape
-    context.beginPath();
-    if (outline) outline.forEach(([across, down]) => context.lineTo(x + radius * across, y + radius * down));
-    else context.arc(x, y, radius, 0, 2 * Math.PI);
-    context.closePath();
-    context.lineWidth = radius / 3;
-    if (size.length < 500) context.stroke();
-    context.fill();
+    const [x, y] = [points[2 * marker], points[2 * marker + 1]];
+    const [across, down] = [Math.round(density * view.x(x)), Math.round(density * view.y(y))];
+    const radius = Math.round(density * share * view.landmark) / 2;
+    if (radius < 2) return context.fillRect(across - 1, down - 1, 2, 2); // too small for a shape
+    const picture = sprite(shape, colour, radius);
+    context.drawImage(picture, across - picture.width / 2, down - picture.height / 2);
   });
 }
 

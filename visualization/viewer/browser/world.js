@@ -62,6 +62,7 @@ export class World {
       y: (y) => originY + down * y,
       at: (x, y) => [(x - originX) / scale, (y - originY) / down, REACH / scale],
       scale,
+      zoom: this.zoom,
       landmark: scene.grid ? Math.max(Math.min(1.2 * scale, 1.2 * usual * this.zoom), 0.36 * scale, 0.7 * usual) : usual,
     };
   }
