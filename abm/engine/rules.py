@@ -29,6 +29,11 @@ class Rule:
         self.dispatcher = numba.njit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **self.options)
         self._numba_type_ = numba.types.Dispatcher(self.dispatcher)
 
+    def __reduce__(self) -> Any:
+        """Ours go to another process by name, and a user's as their function, which cloudpickle can send whole."""
+        by_name = is_built_in(self.function) and "<locals>" not in self.function.__qualname__
+        return self.function.__qualname__ if by_name else (Rule, (self.function,))
+
     def __call__(self, *arguments: Any) -> Any:
         return compiled(self, *arguments)(*arguments)
 
@@ -44,6 +49,9 @@ def compiled(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]
     signature = tuple(numba.typeof(example) for example in examples)
     try:
         return cache.entry_point(chosen.function, signature, chosen.options, fingerprint(chosen, signature))
+    except NotImplementedError as error:
+        hint = " A rule can change what its tables and arrays hold, but cannot assign to self." * (" = " in str(error))
+        raise InputError(f"cannot compile a rule: {str(error)[:120]}.{hint}") from error
     except (NumbaError, UnsupportedBytecodeError) as error:
         raise InputError(_explain(str(error))) from error
 
