@@ -6,13 +6,13 @@ CANDIDATES := python3 python3.12 python3.13 python3.14 python $(wildcard $(or $(
 PYTHON ?= $(shell for python in $(CANDIDATES); do \
 	$$python -c 'import sys, ensurepip; sys.exit(sys.version_info < (3, 12))' 2>/dev/null && echo $$python && break; done)
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench chromium
 
 demo: $(READY)
 	$(BIN)/abm render ants --seed 1 --out demo.png --force
 
 # Compiled rules check no bounds, so the models' tests run with Numba's checks switched on.
-test: lint
+test: lint chromium
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 tests/models
 	$(BIN)/pytest -n 2 --ignore tests/models
 
@@ -25,6 +25,14 @@ lint: $(READY)
 	cd build/wheel && ../../$(BIN)/python -m zipfile -e *.whl . \
 		&& ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p abm \
 		&& ../../$(BIN)/lint-imports --no-cache --no-logo ../../pyproject.toml
+
+# The viewer's tests drive a real browser: the system's if it has or can get one, or else Playwright's own.
+chromium: $(READY)
+	@command -v chromium >/dev/null \
+		|| { test "$$(id -u)" = 0 && grep -qs '^ID=debian' /etc/os-release && apt-get update -qq \
+			&& DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium >/dev/null; } \
+		|| $(BIN)/playwright install --only-shell chromium \
+		|| { echo "The viewer's tests need Chromium, as \`chromium\` on the PATH. On Debian: sudo apt-get install chromium"; exit 1; }
 
 bench: $(READY)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'

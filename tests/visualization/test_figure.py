@@ -18,9 +18,9 @@ def layer(model, label):
 
 
 @pytest.mark.parametrize("name", registered("model"))
-@pytest.mark.parametrize("ticks", [0, 300_000])
+@pytest.mark.parametrize("ticks", [[], ["--ticks", 0]], ids=["learned", "new"])
 def test_every_model_renders(abm_command, name, ticks):
-    assert abm_command("render", name, "--ticks", ticks, "--seed", 1, "--out", "a.png").status == 0
+    assert abm_command("render", name, *ticks, "--seed", 1, "--out", "a.png").status == 0
     scene = imread("a.png")[:, :1000, :3]
     assert np.isclose(scene, to_rgb(look.BLUE), atol=0.01).all(axis=-1).sum() > 200
 

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 import platformdirs
 import requests
 import uvicorn
+from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.websockets import WebSocketClose
@@ -100,7 +101,8 @@ def _solara_app() -> Any:
     from solara.server import app, starlette
 
     app.ensure_apps_initialized()
-    return starlette.app
+    # Solara's own app compresses its scripts again for every visitor, which doubles the time that a page takes to load.
+    return Starlette(routes=starlette.routes, lifespan=starlette.lifespan)
 
 
 def _fetch_scripts() -> None:

@@ -43,8 +43,8 @@ class Stage(anywidget.AnyWidget):
         match request:
             case {"kind": "look"}:
                 self._show(lambda: None)
-            case {"kind": "advance", "ticks": int(ticks), "view": view} if ticks > 0:
-                self._show(lambda: session.advance(ticks), answers=view)
+            case {"kind": "advance", "ticks": int(ticks), "id": asking} if ticks > 0:
+                self._show(lambda: session.advance(ticks), answers=asking)
             case {"kind": "reset"}:
                 self.rebuild(session.reset)
             case {"kind": "pick", "at": [x, y, near]}:

@@ -39,5 +39,7 @@ const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 
 export function format(value) {
   if (value === null) return "none";
-  return typeof value === "number" ? (Math.abs(value) >= 1000 ? WHOLE : PRECISE).format(value) : String(value);
+  if (typeof value !== "number") return String(value);
+  const size = Math.abs(value);
+  return size > 1e15 || (size && size < 1e-4) ? value.toExponential(1) : (size >= 1000 ? WHOLE : PRECISE).format(value);
 }

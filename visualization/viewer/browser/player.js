@@ -8,7 +8,6 @@ const ALL_THAT_FIT = 2 ** 40;
 export class Player {
   constructor(send, speed) {
     this.send = send;
-    this.id = String(Math.random()); // a notebook may show one widget twice, and each must know its own answers
     this.buttons = {
       play: button("Play", () => this.play(), { class: "abm-play" }),
       pause: button("Pause", () => this.pause(), { class: "abm-pause" }),
@@ -37,7 +36,7 @@ export class Player {
   }
 
   play() {
-    if (!this.playing) Object.assign(this, { owed: 1, lastTime: performance.now() });
+    if (!this.playing) Object.assign(this, { owed: 1, lastTime: performance.now(), awaited: null });
     this.setPlaying(true);
   }
 
@@ -47,7 +46,7 @@ export class Player {
 
   step() {
     this.pause();
-    this.send({ kind: "advance", ticks: 1, view: null });
+    this.send({ kind: "advance", ticks: 1, id: null });
   }
 
   reset() {
@@ -63,19 +62,19 @@ export class Player {
 
   /** Asks for the ticks that are due, unless a frame is on its way. Time that the model cannot keep up with is let go. */
   ask() {
-    if (!this.playing || this.waiting) return;
+    if (!this.playing || this.awaited) return;
     const now = performance.now();
     this.owed = this.speed === Infinity ? 0 : this.owed + (this.speed * Math.min(now - this.lastTime, 250)) / 1000;
     this.lastTime = now;
     const ticks = this.speed === Infinity ? ALL_THAT_FIT : Math.floor(this.owed);
     if (ticks < 1) return;
     this.owed %= 1;
-    this.waiting = true;
-    this.send({ kind: "advance", ticks, view: this.id });
+    this.awaited = String(Math.random()); // frames also come for clicks, and for other views of the same widget
+    this.send({ kind: "advance", ticks, id: this.awaited });
   }
 
   received({ answers, ended }) {
-    if (answers === this.id) this.waiting = false;
+    if (answers === this.awaited) this.awaited = null;
     if (ended) this.pause();
   }
 
@@ -83,10 +82,5 @@ export class Player {
   show({ tick }) {
     const groups = String(tick).split(/(?=(?:\d{3})+$)/);
     this.tick.replaceChildren("Tick ", ...groups.map((group) => element("span", {}, group)));
-  }
-
-  stop() {
-    this.waiting = false;
-    this.pause();
   }
 }

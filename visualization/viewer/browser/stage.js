@@ -67,7 +67,7 @@ function render({ model, el }) {
     },
     busy: () => setText(notice, "Building the model…"),
     failure({ message }) {
-      player.stop();
+      player.pause();
       setText(notice, message);
     },
     download: (message, buffers) => takeaway.save(message, buffers),

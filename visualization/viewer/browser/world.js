@@ -50,7 +50,7 @@ export class World {
   fit(scene, width, height, em) {
     this.bounds = scene.grid ? [-0.5, -0.5, scene.grid[0] - 0.5, scene.grid[1] - 0.5] : widen(this.bounds, scene);
     const [left, low, right, high] = this.bounds;
-    const margin = scene.grid ? 2 : 4 * em;
+    const margin = scene.grid ? em : 4 * em;
     const whole = Math.min((width - margin) / (right - left), (height - margin) / (high - low));
     const scale = this.zoom * (whole > 0 && whole < Infinity ? whole : 1);
     const down = scene.grid ? scale : -scale;
