@@ -4,6 +4,8 @@ import argparse
 
 from abm.cli import model_command
 from abm.cli.parser import Parser
+from abm.engine.errors import InputError
+from abm.engine.registry import registered
 from abm.visualization.viewer import server
 from abm.visualization.viewer.settings import build, flatten, showcase_of
 
@@ -24,6 +26,8 @@ def main(words: list[str]) -> None:
             "With one, it takes the options of `abm run MODEL`.",
         )
         _add_options(parser)
+        if named := registered("model").keys() & words:
+            raise InputError(f"name the model first, as in `abm view {named.pop()} --port 8000`")
         given = parser.parse_all(words)
     server.serve(opening, given.host, given.port, not given.no_browser)
 

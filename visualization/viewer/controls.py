@@ -3,6 +3,7 @@
 import enum
 import importlib.util
 import re
+import sys
 import typing
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,7 +86,7 @@ def _control(option: str, field: FieldInfo) -> Control:
 
 def _names_code(text: str) -> bool:
     """Whether it holds `file.py:Name` or `package.module:Name`. A node's id may have an innocent colon."""
-    packages = re.findall(r"(\w+)[\w.]*\s*:", text)  # finding a top-level package does not run it
-    return bool(re.search(r"\.py\s*:", text)) or any(
-        name == "__main__" or importlib.util.find_spec(name) for name in packages
-    )
+    sources = [re.split(r"[\s,;=]", before.strip())[-1] for before in text.split(":")[:-1]]
+    packages = {source.partition(".")[0] for source in sources} - {""}  # finding a top-level package does not run it
+    is_file = any(source.endswith(".py") for source in sources)
+    return is_file or any(name in sys.modules or importlib.util.find_spec(name) for name in packages)

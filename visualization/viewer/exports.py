@@ -2,6 +2,7 @@
 
 import io
 import shlex
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,16 @@ def file_name(model: Model, suffix: str) -> str:
     return f"{type(model).__name__.lower()}-seed{model.seed}-tick{model.tick}.{suffix}"
 
 
-def data(model: Model) -> bytes:
-    return model.datacollector.get_model_vars_dataframe().to_csv(index=False).encode()
+def data(model: Model) -> tuple[str, bytes]:
+    """A file's suffix and content: the metrics as CSV, zipped with the model's further tables if it has any."""
+    series = model.datacollector.get_model_vars_dataframe().to_csv(index=False).encode()
+    if not (tables := model.tables()):
+        return "csv", series
+    with zipfile.ZipFile(archive := io.BytesIO(), "w") as folder:
+        folder.writestr("series.csv", series)
+        for name, table in tables.items():
+            folder.writestr(f"{name}.parquet", table.to_parquet())
+    return "zip", archive.getvalue()
 
 
 def picture(model: Model, dpi: int = 150) -> bytes:

@@ -114,14 +114,18 @@ class Session:
         others = {name: value for name, value in self.draft.items() if name != option}
         files = {name for name in others if name in self.controls and self.controls[name].kind == "file"}
         alone = {name: value for name, value in others.items() if name not in files}
+        refusals: list[tuple[InputError, Settings]] = []
         for kept in [others, alone] if files else [others]:
             while (error := self._try(kept | new)) and error.option in kept.keys() - files:
                 del kept[str(error.option)]
             if error is None:
                 return
-        if error and error.option in self.controls.keys() - {option}:  # the file is sound, but needs another option set
+            if not refusals or error.option not in files:  # else it needs the other file, so the first fault stands
+                refusals.append((error, kept))
+        refusal, kept = refusals[-1]
+        if refusal.option in self.controls.keys() - files - {option}:  # the file is sound, but needs an option set
             self.draft = kept | new
-        self._report(error, option)
+        self._report(refusal, option)
 
     def _try(self, settings: Settings) -> InputError | None:
         try:
@@ -130,10 +134,10 @@ class Session:
             return InputError(error.reason, SEED.option if error.option == "rng" else error.option)
         return None
 
-    def _report(self, error: Any, changed: str) -> None:
+    def _report(self, error: InputError, changed: str) -> None:
         """Beside the control that is at fault, or else the one just changed."""
         at_fault = error.option == changed or error.option in self.controls.keys() & self.draft.keys()
         message = error.reason if at_fault else str(error)
         for folder in Path(self._uploads.name).iterdir() if self._uploads else ():
             message = message.replace(str(folder / "_")[:-1], "")
-        self.errors = {error.option if at_fault else changed: message}
+        self.errors = {str(error.option) if at_fault else changed: message}

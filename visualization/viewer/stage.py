@@ -54,7 +54,7 @@ class Stage(anywidget.AnyWidget):
             case {"kind": "drag", "through": list(points)}:
                 self._show(lambda: session.drag(points))
             case {"kind": "data"}:
-                self._download("csv", exports.data(session.model))
+                self._download(*exports.data(session.model))
             case {"kind": "picture"}:
                 self._download("png", exports.picture(session.model))
             case {"kind": "command"}:

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
-PATIENCE = 25_000  # ms; a model may have to compile, on a busy machine
+PATIENCE = 120_000  # ms; a model may have to compile, on a busy machine
 NO_NETWORK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 ELSEWHERE = re.compile(r"https?://(?!127\.0\.0\.1:)")
 

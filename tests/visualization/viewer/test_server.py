@@ -29,6 +29,7 @@ def test_telemetry_is_off_whatever_the_environment_says(python):
         ("ants --ants 0", "--ants"),
         ("ant", "Did you mean 'ants'"),
         ("--ants 3", "no option"),
+        ("--port 0 ants", "name the model first"),
     ],
 )
 def test_bad_options_are_refused_in_the_terminal(abm_command, words, message):

@@ -1,16 +1,19 @@
 """What a visitor can do to a model, without the browser."""
 
 import contextlib
+import io
 import json
 import shlex
+import zipfile
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 from abm.engine.registry import registered
 from abm.engine.scene import Inspectable, Markers
-from abm.models import AdHoc, Ants
+from abm.models import AdHoc, Ants, Kinship
 from abm.models.adhoc import Node
 from abm.visualization.viewer import exports
 from abm.visualization.viewer.frames import frame
@@ -171,6 +174,15 @@ def test_no_control_runs_code_or_reads_a_named_file(name, write, tmp_path, monke
 def test_a_bad_seed_is_refused(ants, seed):
     ants.change("seed", seed)
     assert (list(ants.errors), ants.model.seed) == (["seed"], 1)
+
+
+def test_the_data_includes_a_models_further_tables():
+    model = Kinship(capacity=50, lives=True, rng=1)
+    model.run(20)
+    suffix, content = exports.data(model)
+    with zipfile.ZipFile(io.BytesIO(content)) as folder:
+        assert (suffix, folder.namelist()) == ("zip", ["series.csv", "lives.parquet"])
+        assert pd.read_parquet(io.BytesIO(folder.read("lives.parquet"))).equals(model.tables()["lives"])
 
 
 def test_reset_rebuilds_a_model_from_a_notebook():
