@@ -56,9 +56,8 @@ class Model(mesa.Model):
             self.agent_class = agent_class
         self.call = Caller()
         self.input_files: list[Path] = []
-        self.interrupted = (
-            False  # set it from a signal handler or a thread to stop, even in mid-step, after a whole tick
-        )
+        # A signal handler or another thread may set this, to stop in mid-step, after a whole tick.
+        self.interrupted = False
         self._step_length: int | None = None
         self._views: dict[int, Agent] | None = None  # by row
         self._row_on_offer: int | None = None
@@ -107,6 +106,8 @@ class Model(mesa.Model):
             while self.running and not self.interrupted and (left := end - self.tick) > 0:
                 self._step_length = min(self.ticks_per_step or (1 if self._counts_steps() else long_step), left)
                 self.step()
+                if self.tick == end - left and self.running and not self.interrupted:
+                    raise InputError(f"{type(self).__name__}.step must call super().step(), which makes the ticks pass")
         finally:
             self._step_length = None
 

@@ -58,13 +58,13 @@ def phase_portrait(
     return [
         Links("", LIGHT_GREY, square, np.roll(square, 1, axis=0), 0.2),
         Arrows(
-            "mean dynamics of linear automata",
+            "mean dynamics",
             "#8A9099",
             points[moving] - half,
             points[moving] + half,
             0.3 + 0.7 * strength,
         ),
-        Links("path of the probabilities", colour, path[:-1], path[1:], 0.4),
+        Links("path", colour, path[:-1], path[1:], 0.4),
         Markers("", LIGHT_GREY, square, size=0.3, names=corners),
         Markers("now", BLACK, path[-1:], size=0.7),
     ]

@@ -14,8 +14,8 @@ def scene(model: Any) -> Scene:
     if model.is_continuous:
         return Scene(_hill(model))
     penalties = np.array(model.state.environment.penalties)
-    names = [f"action {action}, failing {penalty:.0%}" for action, penalty in enumerate(penalties)]
-    bars = probability_bars("chance of the action", names, model.probabilities(), look.BLUE, np.array([1.45, 1]), 1.0)
+    names = [f"action {action} (fails {penalty:.0%})" for action, penalty in enumerate(penalties)]
+    bars = probability_bars("chance", names, model.probabilities(), look.BLUE, np.array([1.45, 1]), 1.0)
     return Scene([*(_portrait(model, penalties) if model.path else []), *bars])
 
 

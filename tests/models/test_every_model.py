@@ -155,6 +155,8 @@ def test_run_takes_long_steps_unless_something_counts_them(model_class):
             super().step()
             self.running = self.tick < 30
 
+    with pytest.raises(InputError, match=r"must call super\(\).step"):
+        new(type("Stuck", (model_class,), {"step": lambda self: None})).run(5)
     assert after(20_000, new(Watched, rng=1)).tick == 30
 
     model, seen = new(model_class, rng=1), []

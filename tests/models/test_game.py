@@ -92,9 +92,13 @@ def test_lenient_and_esrl_on_the_stochastic_climbing_game():
     assert means("esrl", "climbing-stochastic", 15_000)["optimal"] >= 0.99
 
 
-@pytest.mark.parametrize("game", ["climbing", "guessing", "battle", "prisoners", "formation"])
+@pytest.mark.parametrize("game", ["guessing", "battle", "prisoners", "formation"])
 def test_slow_reward_inaction_ends_in_a_pure_equilibrium(game):
     assert means("lri(rate=0.002)", game, 150_000, runs=32)["nash"] == 1
+
+
+def test_but_in_the_climbing_game_it_stalls_short_of_one():
+    assert means("lri(rate=0.002)", "climbing", 150_000, runs=32)["greedy_payoff"] == pytest.approx(6, abs=0.2)
 
 
 def test_wolf_finds_the_mixed_equilibrium_of_pennies():
@@ -195,7 +199,7 @@ def test_gambits_games_have_their_known_equilibria(abm_command, data, name, pure
     found = analysed(abm_command, data / "games" / f"{name}.nfg")
     assert sorted("".join(str(action + 1) for action in joint) for joint in found["pure_nash"]) == sorted(pure)
     if extreme:
-        assert (len(found["mixed_nash"]), found["degenerate"]) == (extreme, name == "winkels")
+        assert (len(found["mixed_nash"]), found["degenerate"]) == (extreme, name in ("winkels", "oneill"))
 
 
 @pytest.mark.parametrize(

@@ -185,6 +185,13 @@ def test_a_careless_model_is_still_repeatable():
     assert first[["ticks", "size_metric", "word"]].to_numpy().tolist() == [[1, 0, "0"]] * 2 + [[1, 2, "xx"]] * 2
 
 
+@pytest.mark.parametrize(("name", "settings"), [("kinship_grid", 9), ("kinship_initial_shares", 5)])
+def test_the_example_experiments_run(abm_command, root, name, settings):
+    quick = ["--runs", 1, "--ticks", 60, "--capacity", 100, "--workers", 1, "--out", "out"]
+    assert abm_command("sweep", root / "examples" / f"{name}.toml", *quick).status == 0
+    assert abm.load("out").runs["altruist_share"].count() == settings
+
+
 def test_sobol_indices_of_the_example(root):
     indices = runpy.run_path(str(root / "examples" / "sensitivity.py"))["sobol_indices"](samples=32, workers=1)
     assert indices["slip"] > 0.5 > abs(indices["learner.rate"])
