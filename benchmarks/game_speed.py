@@ -1,4 +1,4 @@
-"""`abm sweep game` on one core, beside the same experiment in hand-tuned JAX. Start-up, seeding and storing all count."""
+"""`abm sweep game` on one core, beside the same in hand-tuned JAX. Start-up, seeding and storing all count."""
 
 import json
 import subprocess

@@ -35,7 +35,7 @@ class TracedModel(PackableModel):
 def probability_bars(
     title: str, names: list[str], chances: np.ndarray, colour: str, top: np.ndarray, height: float
 ) -> list[Layer]:
-    """Bars that hang from `top` and reach up to 0.6 across, with each action's name and chance written above its own."""
+    """Bars that hang from `top` and reach up to 0.6 across, each with its action's name and chance."""
     starts = top - np.outer(np.arange(len(chances)) + 0.7, (0, height / len(chances)))
     labels = tuple(f"{name}: {chance:.2f}" for name, chance in zip(names, chances, strict=True))
     shown = chances > 0.004
@@ -49,7 +49,7 @@ def probability_bars(
 def phase_portrait(
     points: np.ndarray, drift: np.ndarray, path: np.ndarray, colour: str, corners: tuple[str, ...]
 ) -> list[Layer]:
-    """A path through the unit square, over arrows for the mean `drift` at `points`. Corners go anticlockwise from 0,0."""
+    """A path through the unit square, over arrows for the mean `drift` at `points`. Corners go anticlockwise."""
     square = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]])
     speed = np.hypot(*drift.T)
     moving = speed > 1e-12

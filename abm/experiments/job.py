@@ -46,7 +46,8 @@ class Job:
             def enough() -> bool:
                 return time.perf_counter() - start > PATIENCE
 
-            blocks, alone = [], np.ones(len(positions), bool)
+            blocks: list[Tables] = []
+            alone = np.ones(len(positions), bool)
             if issubclass(self.model, PackableModel) and not self.agents:
                 order = np.argsort(points, kind="stable")
                 for same in np.split(order, np.flatnonzero(np.diff(points[order])) + 1):

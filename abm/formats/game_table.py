@@ -22,7 +22,7 @@ class GameTable:
         return self.payoffs.shape[:-1]
 
     @classmethod
-    def of(cls, payoffs: Any, actions: Sequence[Sequence[str]] | None = None, spread: Any = None) -> "GameTable":
+    def of(cls, payoffs: Any, actions: Sequence[Sequence[Any]] | None = None, spread: Any = None) -> "GameTable":
         """A matrix is what two players both get. Any other array ends with an axis for the players.
 
         With `actions`, which says how many players there are, the payoff may be common to any number of them.
@@ -39,7 +39,7 @@ class GameTable:
             raise InputError("the spread must have the shape of the payoffs, and be 0 or more")
         if common:
             table, coin = (np.repeat(array[..., None], players, axis=-1) for array in (table, coin))
-        names = actions or [range(count) for count in table.shape[:-1]]
+        names: Any = actions or [range(count) for count in table.shape[:-1]]
         if (counts := tuple(map(len, names))) != table.shape[:-1]:
             raise InputError(f"the players have {counts} named actions, but payoffs for {table.shape[:-1]}")
         return cls(table, coin, tuple(tuple(map(str, own)) for own in names))

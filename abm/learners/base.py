@@ -46,7 +46,7 @@ class Memory:
 
 
 def per_action(initial: Initial = 0.0) -> Any:
-    """A table, read as [slot, action]. It starts at a number, at the setting so named, "uniform", or the "lowest" reward."""
+    """A table, read as [slot, action]. It starts at a number, a named setting, "uniform", or the "lowest" reward."""
     return Memory("action", initial)
 
 
@@ -132,7 +132,7 @@ class Learner(Params, Struct):
         return self.scratch.size(slot)
 
     def needs(self) -> set[str]:
-        """What it needs beyond the protocol, from `option.FEATURES`. A world that lacks any of it refuses the learner."""
+        """What it needs beyond the protocol, from `option.FEATURES`. A world that lacks it refuses the learner."""
         return set()
 
     @classmethod

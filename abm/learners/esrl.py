@@ -1,5 +1,5 @@
-"""Exploring selfish reinforcement learning: Verbeeck, Nowé, Parent and Tuyls, Exploring Selfish Reinforcement Learning in
-Repeated Games with Stochastic Rewards (JAAMAS 14, 2007).
+"""Exploring selfish reinforcement learning: Verbeeck, Nowé, Parent and Tuyls, Exploring Selfish Reinforcement Learning
+in Repeated Games with Stochastic Rewards (JAAMAS 14, 2007).
 
 Play comes in phases, which all players count alike. In each, reward-inaction automata start afresh and converge to some
 joint action. Excluding what they converged to makes the next phase find another. At last they exploit what they found.
@@ -110,8 +110,8 @@ class Periodical(Esrl):
 
     Verbeeck, Nowé and Parent, Homo Egualis Reinforcement Learning Agents for Load Balancing (2003). At the end of a
     phase, all report their total and their latest reward. One that leads in both excludes its action, and the others
-    restore theirs. Each remembers what it did in the phase that went best for each of them. After the exploration, every
-    phase is spent on the favourite of whoever has earned least.
+    restore theirs. Each remembers what it did in the phase that went best for each of them. After the exploration,
+    every phase is spent on the favourite of whoever has earned least.
     """
 
     phases: int = Field(10, ge=1, description="How many phases of exploration there are.")

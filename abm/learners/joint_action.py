@@ -5,7 +5,7 @@ Q[own action, the others' action], and judges an action by its mean over what it
 
     level 0   nothing: it is an ordinary Q-learner;
     level 1   that they act as often as they have lately (or, with `memory` 1, ever);
-    level 2   that the other is a level-1 learner with the same settings, whose values and expectations it keeps track of.
+    level 2   that the other is a level-1 learner with the same settings, whose values and expectations it tracks.
 """
 
 from pydantic import Field

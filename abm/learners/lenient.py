@@ -1,5 +1,6 @@
-"""Lenient Q-learning, LMRL2: Wei and Luke, Lenient Learning in Independent-Learner Stochastic Cooperative Games (JMLR 17,
-2016). Each action has a temperature that falls as it is played. While it is hot, disappointments are mostly ignored.
+"""Lenient Q-learning, LMRL2: Wei and Luke, Lenient Learning in Independent-Learner Stochastic Cooperative Games
+(JMLR 17, 2016). Each action has a temperature that falls as it is played. While it is hot, disappointments are mostly
+ignored.
 """
 
 from pydantic import Field

@@ -59,7 +59,7 @@ def check_needs(learner: Learner, features: set[str]) -> None:
 
 
 def learner_and_settings(given: Any) -> tuple[type[Learner], dict[str, Any]]:
-    """Take apart `"lri"`, `"lri(rate=0.1)"`, `RewardInaction`, `RewardInaction(rate=0.1)` or `{"name": "lri", "rate": 0.1}`."""
+    """Take apart `"lri"`, `"lri(rate=0.1)"`, a class, an instance, or `{"name": "lri", "rate": 0.1}`."""
     match given:
         case Learner():
             return type(given), {name: getattr(given, name) for name in given.model_fields_set}
@@ -72,5 +72,5 @@ def learner_and_settings(given: Any) -> tuple[type[Learner], dict[str, Any]]:
             return registry.find("learner", given, Learner), {}
         case {"name": name, **own}:
             kind, settings = learner_and_settings(name)
-            return kind, settings | own
+            return kind, settings | {str(key): value for key, value in own.items()}
     raise InputError(f"must be a learner or the name of one, not {given!r}")

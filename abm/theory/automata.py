@@ -50,7 +50,7 @@ def wrong_convergence(rewarded: np.ndarray, rate: float) -> float:
 
 
 def depth_automaton(actions: int, depth: int, leaps: bool, forgives: bool) -> list[np.ndarray]:
-    """F on success, F on failure, and G: of Tsetlin's automaton, Krinsky's if it `leaps`, or Krylov's if it `forgives`."""
+    """F on success, F on failure, and G. They are Tsetlin's, Krinsky's if it `leaps`, or Krylov's if it `forgives`."""
     states = np.eye(actions * depth)
     action, level = np.divmod(np.arange(len(states)), depth)
     success = states[action * depth + (depth - 1 if leaps else np.minimum(level + 1, depth - 1))]

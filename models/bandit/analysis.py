@@ -22,14 +22,14 @@ def analyse(model: Any) -> dict[str, Any]:
         found = _linear(learner, penalties, params.continuous)
     elif stationary and type(learner) is Matrices:
         first = np.eye(len(learner.arrays()[2]))[learner.first_state]
-        found = _chain(*learner.arrays(), first, penalties, epsilon_optimal=False)
+        found = _chain(learner.arrays(), first, penalties, epsilon_optimal=False)
     elif stationary and type(learner) in (Tsetlin, Krinsky, Krylov) and learner.depth * len(penalties) <= MOST_STATES:
         matrices = automata.depth_automaton(
             len(penalties), learner.depth, type(learner) is Krinsky, type(learner) is Krylov
         )
         first = (np.arange(len(penalties) * learner.depth) % learner.depth == 0) / len(penalties)
         found = _chain(
-            *matrices, first, penalties, epsilon_optimal=type(learner) is not Tsetlin or penalties.min() <= 0.5
+            matrices, first, penalties, epsilon_optimal=type(learner) is not Tsetlin or penalties.min() <= 0.5
         )
     else:
         found = _simulated(model)
@@ -65,9 +65,8 @@ def _linear(learner: Any, penalties: np.ndarray, continuous: bool) -> dict[str, 
     return found
 
 
-def _chain(
-    success: Any, failure: Any, output: Any, first: Any, penalties: np.ndarray, epsilon_optimal: bool
-) -> dict[str, Any]:
+def _chain(matrices: list, first: np.ndarray, penalties: np.ndarray, epsilon_optimal: bool) -> dict[str, Any]:
+    success, failure, output = matrices
     failing = output @ penalties
     moves = (1 - failing)[:, None] * success + failing[:, None] * failure
     states = automata.long_run(moves, first)

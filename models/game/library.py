@@ -7,7 +7,7 @@ from abm.engine.memory import require_memory
 from abm.formats.game_table import GameTable
 
 # A pair pays either amount, with equal chances.
-CLIMBING = {
+CLIMBING: dict[str, list] = {
     "climbing": [[11, -30, 0], [-30, 7, 6], [0, 0, 5]],
     "climbing-partial": [[11, -30, 0], [-30, (14, 0), 6], [0, 0, 5]],
     "climbing-stochastic": [[(10, 12), (5, -65), (8, -8)], [(5, -65), (14, 0), (12, 0)], [(5, -5), (5, -5), (10, 0)]],
@@ -40,7 +40,7 @@ def built_in(name: str, players: int | None, penalty: float) -> GameTable:
         battle = np.array(BATTLE)
         expected = (battle[np.ix_(heads, heads)] + battle[np.ix_(tails, tails)]) / 2
         return GameTable.of(expected, [("DVC DVC", "DVC MI", "MI DVC", "MI MI")] * 2)
-    rows: list = CLIMBING.get(name, [[10, 0, penalty], [0, 2, 0], [penalty, 0, 10]])
+    rows = CLIMBING.get(name, [[10, 0, penalty], [0, 2, 0], [penalty, 0, 10]])
     either = np.array([[np.broadcast_to(cell, 2) for cell in row] for row in rows], dtype=float)
     return GameTable.of(either.mean(axis=2), [("a", "b", "c")] * 2, spread=np.ptp(either, axis=2) / 2)
 
@@ -50,7 +50,7 @@ def _for_any_number(name: str, players: int) -> GameTable:
     if players > 30:
         raise InputError(f"{name} with {players} players has too many joint actions for any memory", "players")
     require_memory(60 * players * actions**players, f"a table of {actions}**{players} joint actions", "players")
-    choices = np.stack(np.indices([actions] * players), axis=-1)
+    choices = np.moveaxis(np.indices([actions] * players), 0, -1)
     sharing = (choices[..., None] == choices[..., None, :]).sum(axis=-1)  # how many chose as each player did
     if name == "guessing":
         payoffs = (sharing == players) * (choices + 1.0)
