@@ -1,6 +1,6 @@
 """The viewer's frame rates and how soon Pause answers, counted in headless Chromium.
 
-    python benchmarks/viewer.py               # about four minutes
+    python benchmarks/viewer.py               # under five minutes
     python benchmarks/viewer.py --frames 0    # without the long run
 
 A frame is a refresh of the screen that shows a new tick. Pause is timed from the click to the last such frame.
@@ -21,7 +21,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from abm.engine.registry import registered
 
-SECONDS = 4
+SECONDS = 3
 SPAN = 1000  # frames, at each end of the long run
 COUNT_FRAMES = """() => {
   const label = document.querySelector(".abm-tick");
@@ -105,7 +105,7 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         large = ["ants", "--map", large_map(folder), "--ants", "5000"]
         worlds = {name: [name] for name in sorted(registered("model"))}
-        worlds |= {"200×200, 5,000 ants": large, "the same, from tick 50,000": [*large, "--ticks", "50000"]}
+        worlds |= {"200×200, 5,000 ants": large, "the same, from tick 20,000": [*large, "--ticks", "20000"]}
         print(f"{'world':<34}{'speed':>8}{'frames/s':>10}{'ticks/s':>12}{'Pause, ms':>11}")
         for world, words in worlds.items():
             with viewer(browser, *words) as page:

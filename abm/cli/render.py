@@ -28,7 +28,7 @@ def main(words: list[str]) -> None:
     model = model_command.build(model_class, given)
     picture = io.BytesIO()  # drawn first, so that a failure leaves any old file whole
     if kind == "gif":
-        animation.save_gif(model, _film(model, given.ticks), picture)
+        animation.save_gif(model, _film(model, given.ticks, given.every), picture)
     else:
         model_command.run(model, given.ticks, detailed_start=model.chart.log_time)
         draw(model).savefig(picture, format=kind, dpi=150)
@@ -41,15 +41,16 @@ def main(words: list[str]) -> None:
         raise KeyboardInterrupt
 
 
-def _film(model: Model, ticks: int | None) -> dict[int, Scene]:
+def _film(model: Model, ticks: int | None, every: int | None) -> dict[int, Scene]:
     """Run, and keep the scene at each frame's tick. Ctrl-C ends the film early."""
-    scenes, every = {}, model.ticks_per_step
-    for tick in animation.frame_ticks(model.default_ticks if ticks is None else ticks, model.chart.log_time):
-        model.ticks_per_step = every or max((tick - model.tick) // ROWS_PER_FRAME, 1)
-        model_command.run(model, tick)
-        scenes[model.tick] = copy.deepcopy(model.scene())  # a scene may view the model's own arrays
-        if model.interrupted:
-            break
+    scenes: dict[int, Scene] = {}
+    ticks = model.default_ticks if ticks is None else ticks
+    with model_command.watched(model, ticks) as advance:
+        for tick in animation.frame_ticks(ticks, model.chart.log_time):
+            spacing = every or max((tick - model.tick) // ROWS_PER_FRAME, 1)
+            while model.running and not model.interrupted and model.tick < tick:
+                advance(min(spacing, tick - model.tick))
+            scenes[model.tick] = copy.deepcopy(model.scene())  # a scene may view the model's own arrays
     return scenes
 
 

@@ -7,16 +7,16 @@ from abm.cli.parser import Parser
 from abm.engine.errors import InputError
 from abm.engine.registry import registered
 from abm.visualization.viewer import server
-from abm.visualization.viewer.settings import build, flatten, showcase_of
+from abm.visualization.viewer.settings import build, flatten, opening_settings
 
 
 def main(words: list[str]) -> None:
     opening = None
     if words and not words[0].startswith("-"):
         model_class, given = model_command.parse("view", words, _add_options)
-        settings = flatten(given.options | {"seed": given.seed, "ticks_per_step": given.every})
+        settings = flatten(given.settings | {"seed": given.seed, "ticks_per_step": given.every})
         # Built once here, so that bad input is refused in the terminal and the code is compiled before the page opens.
-        build(model_class, flatten(showcase_of(model_class).options) | settings)
+        build(model_class, opening_settings(model_class) | settings)
         opening = server.Opening(model_class, settings, given.ticks or 0)
     else:
         parser = Parser(

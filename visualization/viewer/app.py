@@ -13,7 +13,7 @@ from abm.visualization.viewer.form import Workbench
 from abm.visualization.viewer.gallery import Gallery
 from abm.visualization.viewer.server import Opening
 from abm.visualization.viewer.session import Session
-from abm.visualization.viewer.settings import build, flatten, showcase_of
+from abm.visualization.viewer.settings import build, opening_settings, showcase_of
 from abm.visualization.viewer.stage import Stage
 
 GALLERY = "gallery"
@@ -41,7 +41,7 @@ def GalleryPage() -> Any:
 @solara.component
 def ModelPage(opening: Opening) -> Any:
     def start() -> Session:
-        settings = flatten(showcase_of(opening.model_class).options) | opening.settings
+        settings = opening_settings(opening.model_class) | opening.settings
         model = build(opening.model_class, settings)
         model.run(opening.ticks)
         return Session(model, settings)

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from abm.engine.model import Model
 from abm.visualization.scenes import draw_scene
-from abm.visualization.viewer.settings import build, flatten, showcase_of
+from abm.visualization.viewer.settings import build, opening_settings, showcase_of
 
 
 @solara.component
@@ -43,7 +43,7 @@ def _thumbnail(model_class: type[Model]) -> str:
     figure, image = Figure(figsize=(6, 4)), io.BytesIO()
     axes = figure.add_axes((0.02, 0.03, 0.96, 0.94))
     try:
-        model = build(model_class, flatten(showcase_of(model_class).options) | {"seed": 1})
+        model = build(model_class, opening_settings(model_class) | {"seed": 1})
         model.run(model.default_ticks // 5)
         draw_scene(axes, model.scene())
     except Exception:  # another package's model must not spoil the gallery; its own page says what is wrong

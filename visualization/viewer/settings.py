@@ -1,5 +1,6 @@
 """From the viewer's flat options, named as on the command line, to a model and back."""
 
+import contextlib
 import secrets
 from collections.abc import Mapping
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from abm.engine.model import Model
 from abm.engine.params import Params
 from abm.engine.scene import Showcase
+from abm.experiments.record import keywords_for
 
 type Settings = dict[str, Any]  # `seed`, `nodes`, `learner`, `learner.rate`; whatever is left out takes its default
 
@@ -14,6 +16,10 @@ type Settings = dict[str, Any]  # `seed`, `nodes`, `learner`, `learner.rate`; wh
 def showcase_of(model_class: type[Model]) -> Showcase:
     first_line = (model_class.__doc__ or "").strip().partition("\n")[0]
     return getattr(model_class, "showcase", None) or Showcase(first_line)
+
+
+def opening_settings(model_class: type[Model]) -> Settings:
+    return flatten(showcase_of(model_class).options)
 
 
 def flatten(options: Mapping[str, Any]) -> Settings:
@@ -37,12 +43,8 @@ def settings_of(model: Model) -> Settings:
 
 
 def build(model_class: type[Model], settings: Settings) -> Model:
-    options = {option: value for option, value in settings.items() if not option.startswith("learner.")}
-    if tuned := {option.removeprefix("learner."): settings[option] for option in settings.keys() - options.keys()}:
-        options["learner"] = tuned | {"name": options.get("learner", _default_learner(model_class))}
-    seed = options.pop("seed", secrets.randbelow(100_000))  # short enough to read out to a class
-    return model_class(rng=int(seed) if str(seed).isdecimal() and len(str(seed)) < 99 else seed, **options)
-
-
-def _default_learner(model_class: type[Model]) -> Any:
-    return model_class.params_class.model_fields["learner"].default
+    keywords = keywords_for(settings)
+    seed = keywords.pop("seed", secrets.randbelow(100_000))  # short enough to read out to a class
+    with contextlib.suppress(ValueError):  # the model refuses it, with the reason
+        seed = int(seed)
+    return model_class(rng=seed, **keywords)

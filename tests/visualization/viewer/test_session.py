@@ -19,7 +19,7 @@ from abm.visualization.viewer import exports
 from abm.visualization.viewer.frames import frame
 from abm.visualization.viewer.history import POINTS, History
 from abm.visualization.viewer.session import Session
-from abm.visualization.viewer.settings import build, flatten, showcase_of
+from abm.visualization.viewer.settings import build, opening_settings
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def play(session, ticks):
 @pytest.mark.parametrize("name", registered("model"))
 def test_watching_and_inspecting_leave_a_run_as_the_command_gives_it(name, repeats):
     model_class = registered("model")[name].load()
-    session = Session(build(model_class, flatten(showcase_of(model_class).options)))
+    session = Session(build(model_class, opening_settings(model_class)))
     play(session, 100)
     if isinstance(session.model, Inspectable):
         markers = [layer for layer in session.model.scene().layers if isinstance(layer, Markers) and len(layer.points)]

@@ -94,7 +94,8 @@ function timeAxis(ticks, values, isLog, { left, right }) {
   const firstMeasured = ticks[values.findIndex(Number.isFinite)] ?? 1;
   const [low, high] = [Math.log10(Math.max(Math.min(firstMeasured / 1.5, last / 10), 1)), Math.log10(last)];
   const at = (tick) => left + ((right - left) * Math.max(Math.log10(tick) - low, 0)) / (high - low);
-  const marks = Array.from({ length: 19 }, (_, power) => (high - low < 2.5 ? [1, 3] : [1]).map((size) => size * 10 ** power));
+  const sizes = high - low < 2.5 ? [1, 3] : [1];
+  const marks = Array.from({ length: 19 }, (_, power) => sizes.map((size) => size * 10 ** power));
   return { marks: marks.flat().filter((mark) => mark >= 10 ** low && mark <= last), at };
 }
 

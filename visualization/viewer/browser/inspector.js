@@ -19,8 +19,8 @@ export class Inspector {
     const content = JSON.stringify(details);
     if (content === this.content) return;
     this.content = content;
-    if (!details) return this.body.replaceChildren(element("span.aside", {}, "Click a place or an agent in the picture."));
-    this.body.replaceChildren(...details.facts.map(fact), ...details.bars.map(bars));
+    if (details) this.body.replaceChildren(...details.facts.map(fact), ...details.bars.map(bars));
+    else this.body.replaceChildren(element("span.aside", {}, "Click a place or an agent in the picture."));
   }
 }
 

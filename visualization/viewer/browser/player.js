@@ -60,7 +60,7 @@ export class Player {
     this.buttons.pause.setAttribute("aria-pressed", !playing);
   }
 
-  /** Asks for the ticks that are due, unless a frame is on its way. Time that the model cannot keep up with is let go. */
+  /** Asks for the ticks that are due, unless a frame is on its way. Ticks that do not fit are not made up later. */
   ask() {
     if (!this.playing || this.awaited) return;
     const now = performance.now();

@@ -57,13 +57,15 @@ export class World {
     const originX = width / 2 + this.pan[0] - (scale * (left + right)) / 2;
     const originY = height / 2 + this.pan[1] - (down * (low + high)) / 2;
     const usual = Math.max(Math.min(width, height) / 28, 12);
+    // About a cell wide, but neither lost among small cells nor filling large ones.
+    const onGrid = Math.max(1.2 * Math.min(scale, usual * this.zoom), 0.36 * scale, 0.7 * usual);
     return {
       x: (x) => originX + scale * x,
       y: (y) => originY + down * y,
       at: (x, y) => [(x - originX) / scale, (y - originY) / down, REACH / scale],
       scale,
       zoom: this.zoom,
-      landmark: scene.grid ? Math.max(Math.min(1.2 * scale, 1.2 * usual * this.zoom), 0.36 * scale, 0.7 * usual) : usual,
+      landmark: scene.grid ? onGrid : usual,
     };
   }
 
@@ -110,7 +112,7 @@ export class World {
     };
   }
 
-  /** A key appears with its layer's first item, and stays while the scene has the layer, so that it does not flicker. */
+  /** A key appears with its layer's first item, and stays while the layer does, so as not to flicker. */
   updateLegend(layers) {
     const name = (layer) => layer.label + layer.colour;
     const shown = layers.filter((layer) => layer.label && (this.keys.has(name(layer)) || !isEmpty(layer)));
