@@ -15,6 +15,7 @@ COMMANDS = {
     "sweep": "run a model many times over a grid of settings, or resume doing so",
     "report": "summarise stored results, with confidence intervals and plots",
     "render": "run a model and draw it, with its learning curve",
+    "view": "watch models learn, in the browser",
 }
 INTERRUPTED = 130
 
