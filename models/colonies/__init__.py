@@ -1,0 +1,1 @@
+"""Colonies with their own objectives compete for the same links."""

@@ -1,0 +1,1 @@
+"""Ants build ever shorter tours of the travelling salesman."""
