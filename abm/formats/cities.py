@@ -1,0 +1,15 @@
+"""A travelling salesman's cities as plain data, whatever they were read from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+LARGEST = 1e100  # so that no square, and no tour's sum, overflows
+
+
+@dataclass
+class Cities:
+    measure: str  # one of TSPLIB's weight types, or EXACT (Euclidean), or KM (great circles); those two are not rounded
+    points: np.ndarray | None = None  # [city, axis]; latitude comes first on the globe. With EXPLICIT, only to draw at.
+    matrix: np.ndarray | None = None  # [from, to], with EXPLICIT
+    labels: list[str] | None = None

@@ -1,0 +1,115 @@
+"""The travelling salesman's ants, as a Mesa model."""
+
+import functools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from abm.engine.errors import InputError, blame
+from abm.engine.model import Model
+from abm.engine.places import NetworkPlaces
+from abm.engine.scene import Chart, Scene, Showcase
+from abm.engine.streams import new_stream
+from abm.engine.table import row_starts
+from abm.formats import tsplib
+from abm.learners import policy
+from abm.models.tsp import picture, rules, world
+from abm.models.tsp.agents import Ant
+from abm.models.tsp.distances import atlas_of
+from abm.models.tsp.local_search import local_search
+from abm.models.tsp.methods import method_for
+from abm.models.tsp.params import TspParams
+
+
+class Tsp(Model):
+    """Ants build a travelling salesman's tour city by city. The parameters are in params.py."""
+
+    params_class = TspParams
+    agent_class = Ant
+    end_tick = rules.end_tick
+    metric_names = ("best_length", "mean_length", "reference_length", "tours")
+    places: NetworkPlaces
+    showcase = Showcase(
+        "A haze of possible moves thins out as good tours are reinforced, and the best tour loses its crossings.",
+        {"cities": 100, "method": "automata", "local_search": "none"},
+        speed=30,
+    )
+
+    def build(self) -> rules.State:
+        self.params = params = self.params.completed()
+        self.cities = world.load_cities(params, self.rng)
+        self.input_files += filter(None, [params.instance, params.tour])
+        count = world.count_of(self.cities)
+        self.atlas = atlas = atlas_of(self.cities, min(params.neighbours, count - 1))
+        actions = np.full(count, atlas.neighbour.shape[1])
+        self.places = NetworkPlaces(row_starts(actions), atlas.neighbour.ravel(), list(range(1, count + 1)))
+        with blame("tour"):
+            self.reference_length = self.length_of(tsplib.read_tour(params.tour)) if params.tour else None
+        self.chart = Chart("length", ("best_length", "mean_length"), params.tour and "reference_length", log_time=True)
+        self.default_ticks = int(float(f"{np.clip(2e7 / (params.ants * count), 20, 2000):.1g}"))
+        return rules.State(
+            clock=np.zeros(1, np.int64),
+            stream=new_stream(self.seed),
+            atlas=atlas,
+            search=local_search(params.local_search, count),
+            place=self.rng.integers(count, size=params.ants),
+            tours=np.zeros((params.ants, count), np.uint32),
+            lengths=np.full(params.ants, math.inf),
+            method=method_for(params, atlas),
+            learner=params.learner.bank(actions),
+            taught_next=np.arange(count, dtype=np.uint32),
+            taught_previous=np.arange(count, dtype=np.uint32),
+            best_tour=np.zeros(count, np.uint32),
+            best_length=np.full(1, math.inf),
+            tour_count=np.zeros(1, np.int64),
+            mean_length=np.full(1, math.inf),
+            unvisited=np.zeros(count),
+            index_in_tour=np.zeros(count, np.uint32),
+        )
+
+    @property
+    def best_length(self) -> float | None:
+        return float(self.state.best_length[0]) if self.tours else None
+
+    @property
+    def mean_length(self) -> float | None:
+        """Of the last tick's tours."""
+        return mean if (mean := float(self.state.mean_length[0])) < math.inf else None
+
+    @property
+    def tours(self) -> int:
+        return int(self.state.tour_count[0])
+
+    def best_tour(self) -> list[int] | None:
+        """The cities' numbers, which count from 1 in the order of the file."""
+        tour = self.state.best_tour
+        return (np.roll(tour, -tour.argmin()) + 1).tolist() if self.tours else None
+
+    def length_of(self, tour: Sequence[int]) -> float:
+        if sorted(tour) != self.places.nodes:
+            raise InputError(f"a tour lists each of the cities 1 to {len(self.places)} once. This one has {len(tour)}.")
+        return self.call(type(self.atlas).length, self.atlas, np.array(tour, np.uint32) - 1)
+
+    def chances(self) -> np.ndarray:
+        """[city, action]: the chance of each move to `atlas.neighbour`, for an ant that has been nowhere yet."""
+        method = self.state.method
+        if self.params.method != "automata":
+            return method.weight / method.weight.sum(axis=1, keepdims=True)
+        chances = policy.chances(self.call, self.state.learner, 0, len(self.places), method.closeness.ravel())
+        return chances.reshape(method.closeness.shape)
+
+    def result_files(self) -> dict[str, str]:
+        tour = self.best_tour()
+        return {"best.tour": tsplib.tour_text(tour, self.length_of(tour))} if tour else {}
+
+    def scene(self) -> Scene:
+        return picture.scene(self)
+
+    @functools.cached_property
+    def positions(self) -> np.ndarray:
+        """[city, xy] to draw at."""
+        return picture.positions(self.cities)
+
+    def _turns_per_tick(self) -> int:
+        return self.state.tours.size

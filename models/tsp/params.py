@@ -1,0 +1,43 @@
+"""The parameters of the travelling salesman's ants."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from abm.learners.option import LearningParams
+
+
+class TspParams(LearningParams):
+    instance: Path | None = Field(
+        None, description="A TSPLIB file, symmetric or not, or a CSV of points. Without it, cities are random."
+    )
+    cities: int = Field(40, ge=2, le=10**8, description="How many random cities there are, if there is no instance.")
+    method: Literal["automata", "mmas", "acs"] = Field(
+        "mmas",
+        description="A learner in each city, MAX-MIN Ant System, or Ant Colony System. Giving a learner means automata.",
+    )
+    local_search: Literal["none", "2opt", "3opt"] = Field("3opt", description="How an ant improves its finished tour.")
+    ants: int | None = Field(None, ge=1, le=10**9, description="Tours in a tick. By default 25, or 10 for acs.")
+    neighbours: int = Field(20, ge=1, le=10**4, description="How many of the nearest cities are a city's actions.")
+    beta: float = Field(2.0, ge=0, le=20, description="A move's weight is multiplied by 1/distance to this power.")
+    evaporation: float | None = Field(
+        None,
+        ge=1e-6,
+        le=1,
+        description="The trails' loss in a tick. By default 0.1 for acs; for mmas 0.2, or 0.02 with no local search.",
+    )
+    scouting: float = Field(
+        4.0, ge=0, description="With automata: how many moves of a tour, on average, go by distance alone."
+    )
+    tour: Path | None = Field(None, description="A TSPLIB tour to compare with, such as X.opt.tour. No ant sees it.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_learner_means_automata(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {"method": "automata", **given} if "learner" in given else given
+
+    def completed(self) -> "TspParams":
+        """With the method's usual values (Dorigo and Stützle, Ant Colony Optimization, 2004) for those left out."""
+        ants, evaporation = (10, 0.1) if self.method == "acs" else (25, 0.02 if self.local_search == "none" else 0.2)
+        return self.model_copy(update={"ants": self.ants or ants, "evaporation": self.evaporation or evaporation})
