@@ -15,13 +15,13 @@ from abm.engine.scene import Chart, Scene
 from abm.engine.streams import new_stream
 from abm.models.kinship import genes, meeting, picture
 from abm.models.kinship.agents import Individual
-from abm.models.kinship.choice import choose
+from abm.models.kinship.choice import choose, try_out
 from abm.models.kinship.params import KinshipParams
 from abm.models.kinship.state import GENES, GIFT, INDIVIDUAL, LIFE, NOBODY, RELATIVE, State
 
 NEARBY = [(dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
 ROWS_PER_FOUNDER = 3.5  # the founders' own, and the longer arrays that they are copied to on the first day
-BYTES_PER_CELL = 150  # for the grid itself, while it is built
+BYTES_PER_CELL = 250  # for the grid itself, while it is built
 
 
 def _mean_of(field: str) -> Any:
@@ -67,6 +67,8 @@ class Kinship(PopulationModel):
         side = max(round(math.sqrt(founders / params.density)), 1) if params.spatial else 1
         memories = 0 if params.spatial else params.remembered
         self._require_memory(side, memories)
+        for option in ("sharing", "kinship"):
+            try_out(option, getattr(params, option), params.for_rules())
         self.places = grid = GridPlaces.joined_by(NEARBY, np.ones((side, side), bool))
         return State(
             clock=np.zeros(1, np.int64),
@@ -75,15 +77,16 @@ class Kinship(PopulationModel):
             individuals=genes.founders(params, self.rng),
             place=self.rng.integers(len(grid), size=founders, dtype=np.int32),
             relatives=np.zeros((founders, memories), RELATIVE),
-            residents=np.zeros(founders, np.int32),
-            first_resident=np.zeros(len(grid) + 1, np.int32),
+            residents=np.zeros(founders, np.uint32),
+            first_resident=np.zeros(len(grid) + 1, np.uint32),
+            strips=meeting.strips_around(grid),
             crowd=np.zeros(len(grid), np.int32),
             nearby=grid.target,
             first_nearby=grid.start,
             params=params.for_rules(),
             sharing=choose("sharing", params.sharing),
             kinship=choose("kinship", params.kinship),
-            lives=Log(LIFE, per_agent=2 * params.lives),  # the user may remove a newborn too
+            lives=Log(LIFE, per_agent=int(params.lives)),
             gifts=Log(GIFT, per_agent=int(params.gifts)),
         )
 
