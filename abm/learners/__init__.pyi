@@ -11,5 +11,6 @@ from .linear import RewardPenalty as RewardPenalty
 from .outcome import TERMINAL as TERMINAL
 from .outcome import Offered as Offered
 from .outcome import Outcome as Outcome
+from .pheromone import Pheromone as Pheromone
 from .q_learning import QLearning as QLearning
 from .random_choice import RandomChoice as RandomChoice

@@ -94,10 +94,16 @@ class WheelerNarendra(Struct):
 SAME_COST = 1 + 1e-12  # equal routes sum their links in different orders
 
 
-def episodic(bank: Learner, dearest_move: float, forgetting: float) -> "EachMove | RouteQuality":
+def episodic(bank: Learner, dearest_move: float, forgetting: float, settling: float = 0) -> "EachMove | RouteQuality":
+    """A learner that says `graded = True` is told how good a route was, and not just whether it was good enough."""
     if bank.takes == "step":
         return EachMove((-float(dearest_move), 0.0))
-    return RouteQuality(np.full(len(bank.scratch.start) - 1, math.inf), forgetting)
+    standard = np.full(len(bank.scratch.start) - 1, math.inf)
+    if getattr(bank, "graded", False):
+        return GradedQuality(standard, forgetting)
+    if settling:
+        return SettlingQuality(standard, forgetting, np.zeros(len(standard)), settling)
+    return RouteQuality(standard, forgetting)
 
 
 @dataclass
@@ -139,4 +145,36 @@ class RouteQuality(Struct):
         standard = self.standard[slot]
         met = cost_to_go <= standard * SAME_COST
         self.standard[slot] = cost_to_go if met else standard + self.forgetting * (cost_to_go - standard)
-        learner.learn(slot, action, outcome_of(1.0 * met, (0.0, 1.0), TERMINAL, EVERY_ACTION, UNSEEN), stream)
+        reward = self.reward(slot, cost_to_go, met)
+        learner.learn(slot, action, outcome_of(reward, (0.0, 1.0), TERMINAL, EVERY_ACTION, UNSEEN), stream)
+
+    @rule
+    def reward(self, slot: int, cost_to_go: float, met: bool) -> float:
+        return 1.0 * met
+
+
+@dataclass
+class GradedQuality(RouteQuality):
+    """Ant System's deposit Q/L, where L is the cost to go and Q is the slot's standard."""
+
+    @rule
+    def reward(self, slot: int, cost_to_go: float, met: bool) -> float:
+        return 1.0 if met else self.standard[slot] / cost_to_go
+
+
+@dataclass
+class SettlingQuality(RouteQuality):
+    """For crowds, whose costs depend on their own choices: after n successes a slot's reward is k/(k + n), not 1.
+
+    With full rewards, a slot that thousands use would swing them all to the best link, jam it, and swing back. These
+    are Robbins and Monro's falling steps, as in the method of successive averages.
+    """
+
+    successes: np.ndarray  # [slot]: n
+    settling: float  # k
+
+    @rule
+    def reward(self, slot: int, cost_to_go: float, met: bool) -> float:
+        reward = met * self.settling / (self.settling + self.successes[slot])
+        self.successes[slot] += met
+        return reward
