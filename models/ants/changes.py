@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from abm.engine.errors import InputError, blame
@@ -15,7 +16,7 @@ class Change(NamedTuple):
     where: tuple[str, ...]  # a place, or the two ends of a link
 
 
-def planned_changes(params: AntsParams, terrain: Terrain, ends: tuple[int, int]) -> list[Change]:
+def planned_changes(params: AntsParams, terrain: Terrain, ends: Collection[int]) -> list[Change]:
     changes = []
     for option, texts in (("close", params.close), ("open", params.open)):
         for text in texts:
@@ -30,7 +31,7 @@ def planned_changes(params: AntsParams, terrain: Terrain, ends: tuple[int, int])
     return sorted(changes, key=lambda change: change.tick)
 
 
-def check_closable(place: int, ends: tuple[int, int]) -> None:
+def check_closable(place: int, ends: Collection[int]) -> None:
     if place in ends:
         raise InputError("the nest and the food cannot be closed")
 

@@ -1,6 +1,10 @@
-"""One ant's tick: take a link, and on reaching the food, teach the automata along the way."""
+"""One ant's tick: take a link, and on reaching the food, teach the automata along the way.
+
+`colonies` walks by these rules too. The two differ only in their `errands`: see OneColony for what those answer.
+"""
 
 import math
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +12,7 @@ import numpy as np
 from abm.engine.places import NOWHERE
 from abm.engine.rules import rule
 from abm.engine.streams import Stream, below, uniform
+from abm.engine.struct import Struct
 from abm.engine.table import Table
 from abm.learners.base import Learner
 from abm.learners.outcome import TERMINAL
@@ -19,6 +24,7 @@ ANT = np.dtype(
         ("trip", "i8"),  # marks the places it visits; counts from 1 to LAST_TRIP, and starts over
         ("scouting", "f8"),  # its chance, at each step, of setting off on a random walk
         ("wandering", "i8"),  # random steps still to take
+        ("explored", "i8"),  # 1 once it has taken a random step on this trip
         ("patience", "f8"),  # steps before it gives up on this trip
         ("last_hops", "i8"),  # the length of its last route
     ]
@@ -32,12 +38,11 @@ class State(NamedTuple):
     stream: Stream
     # The ground. A place's actions are its outgoing links.
     target: Table  # [place, action]
-    cost: Table  # [place, action]
-    way: Table  # [place, action]: 1, or 0 if closed or found to be a dead end
-    ways_open: np.ndarray  # [place]: the sum of that row
-    nest: int
-    food: int
     one_way: bool
+    # Each colony has a slot for each place.
+    errands: Any
+    way: Table  # [slot, action]: 1, or 0 if closed or found to be a dead end
+    ways_open: np.ndarray  # [slot]: the sum of that row
     # The ants.
     place: np.ndarray  # [ant]
     ants: np.ndarray  # [ant], of ANT
@@ -46,28 +51,62 @@ class State(NamedTuple):
     scouting: float
     learner: Learner
     feedback: Any
-    # For the metrics. No ant reads these.
     trips: np.ndarray  # [0]
+    route: np.ndarray  # scratch, as long as there are places
+
+
+@dataclass
+class OneColony(Struct):
+    """The errand of every ant in `ants`: one nest, one food, and links of fixed cost."""
+
+    nest_place: int
+    food_place: int
+    link_cost: Table  # [place, action]
+    # For the metrics. No ant reads these.
     best_cost: np.ndarray  # [0]
     best_hops: np.ndarray  # [0]
     best_route: np.ndarray  # the numbers of that many links
-    route: np.ndarray  # scratch, as long as there are places
+
+    @rule
+    def nest(self, row: int) -> int:
+        return self.nest_place
+
+    @rule
+    def food(self, row: int) -> int:
+        return self.food_place
+
+    @rule
+    def slot(self, row: int, place: int) -> int:
+        return place
+
+    @rule
+    def cost(self, row: int, place: int, action: int) -> float:
+        return self.link_cost[place, action]
+
+    @rule
+    def arrived(self, state: State, row: int, hops: int, cost: float) -> None:
+        """The ant has reached its food, by way of the first `hops` places in `state.route`."""
+        if cost < self.best_cost[0]:
+            self.best_cost[0], self.best_hops[0] = cost, hops
+            for index in range(hops):
+                self.best_route[index] = state.target.start[state.route[index]] + state.exit[row, state.route[index]]
 
 
 @rule
 def step_ant(state: State, row: int) -> None:
     ant, here = state.ants[row], state.place[row]
+    slot = state.errands.slot(row, here)
     ant.patience -= 1
-    if state.ways_open[here] == 0:
+    if state.ways_open[slot] == 0:
         mark_dead_end(state, row, here)
         start_trip(state, row)
     elif ant.patience < 0:
         start_trip(state, row)
     else:
         if explores(state, row, here):
-            action = random_way_on(state, here, ant.came_from)
+            action, ant.explored = random_way_on(state, slot, here, ant.came_from), 1
         else:
-            action = checked_choice(state.learner, here, state.way.row(here), state.stream)
+            action = checked_choice(state.learner, slot, state.way.row(slot), state.stream)
         cross(state, row, here, action)
 
 
@@ -85,22 +124,25 @@ def explores(state: State, row: int, here: int) -> bool:
 
 
 @rule
-def random_way_on(state: State, here: int, came_from: int) -> int:
+def random_way_on(state: State, slot: int, here: int, came_from: int) -> int:
     """Any open link, but the way back only if there is no other: that gets an ant along a corridor far sooner."""
+    # Parallel links may all lead back, so the search for another ends after a time.
+    tries_left = 0 if state.ways_open[slot] == 1 else 30 * state.way.size(slot)
     while True:
-        action = below(state.way.size(here), state.stream)
-        if state.way[here, action] > 0 and (state.target[here, action] != came_from or state.ways_open[here] == 1):
+        action, tries_left = below(state.way.size(slot), state.stream), tries_left - 1
+        if state.way[slot, action] > 0 and (state.target[here, action] != came_from or tries_left < 0):
             return action
 
 
 @rule
 def cross(state: State, row: int, here: int, action: int) -> None:
-    ant, there, cost = state.ants[row], number(state.target[here, action]), state.cost[here, action]
+    ant, errands, there = state.ants[row], state.errands, number(state.target[here, action])
+    slot, next_slot, cost = errands.slot(row, here), errands.slot(row, there), errands.cost(row, here, action)
     state.visited[row, here], state.exit[row, here] = ant.trip, action
     ant.came_from, state.place[row] = here, there
-    next_slot = TERMINAL if there == state.food else there
-    state.feedback.moved(state.learner, here, action, cost, next_slot, state.way.row(there), state.stream)
-    if there == state.food:
+    arrived, offered = there == errands.food(row), state.way.row(next_slot)
+    state.feedback.moved(state.learner, slot, action, cost, TERMINAL if arrived else next_slot, offered, state.stream)
+    if arrived:
         finish_trip(state, row)
         start_trip(state, row)
 
@@ -108,9 +150,10 @@ def cross(state: State, row: int, here: int, action: int) -> None:
 @rule
 def finish_trip(state: State, row: int) -> None:
     """Following the last exit from each place erases the trip's loops. Each of those places learns its cost to go."""
-    ant, exits, here, hops = state.ants[row], state.exit[row], state.nest, 0
+    ant, errands, exits = state.ants[row], state.errands, state.exit[row]
+    here, food, hops = errands.nest(row), errands.food(row), 0
     state.trips[0] += 1
-    while here != state.food:
+    while here != food:
         if state.visited[row, here] != ant.trip or hops == len(state.route):
             return  # someone carried the ant part of the way, so it knows no route
         state.route[hops] = here
@@ -118,20 +161,17 @@ def finish_trip(state: State, row: int) -> None:
         hops += 1
     cost_to_go = 0.0
     for index in range(hops - 1, -1, -1):
-        here = state.route[index]
-        cost_to_go += state.cost[here, exits[here]]
-        state.feedback.finished(state.learner, number(here), number(exits[here]), cost_to_go, state.stream)
+        place, action = number(state.route[index]), number(exits[state.route[index]])
+        cost_to_go += errands.cost(row, place, action)
+        state.feedback.finished(state.learner, errands.slot(row, place), action, cost_to_go, state.stream)
     ant.last_hops = hops
-    if cost_to_go < state.best_cost[0]:
-        state.best_cost[0], state.best_hops[0] = cost_to_go, hops
-        for index in range(hops):
-            state.best_route[index] = state.target.start[state.route[index]] + exits[state.route[index]]
+    errands.arrived(state, row, hops, cost_to_go)
 
 
 @rule
 def start_trip(state: State, row: int) -> None:
-    ant = state.ants[row]
-    state.place[row], ant.came_from, ant.wandering = state.nest, state.nest, 0
+    ant, nest = state.ants[row], state.errands.nest(row)
+    state.place[row], ant.came_from, ant.wandering, ant.explored = nest, nest, 0, 0
     ant.trip = ant.trip % LAST_TRIP + 1
     if ant.trip == 1:
         state.visited[row, :] = 0
@@ -150,12 +190,12 @@ def start_all_trips(state: State) -> None:
 
 @rule
 def mark_dead_end(state: State, row: int, here: int) -> None:
-    """Bar the link that brought the ant here, for all ants. The marks spread back to the last fork."""
+    """Bar the link that brought the ant here, for all its colony. The marks spread back to the last fork."""
     came_from = state.ants[row].came_from
     if came_from != here:
-        action = state.exit[row, came_from]
-        state.ways_open[came_from] -= state.way[came_from, action]  # another ant may have marked it already
-        state.way[came_from, action] = 0.0
+        slot, action = state.errands.slot(row, came_from), state.exit[row, came_from]
+        state.ways_open[slot] -= state.way[slot, action]  # another ant may have marked it already
+        state.way[slot, action] = 0.0
 
 
 @rule
@@ -164,15 +204,16 @@ def end_tick(state: State) -> None:
 
 
 @rule
-def follow_policy(state: State) -> int:
-    """Put in `route` the links of each automaton's likeliest action. How many lead to the food? 0 if none do."""
-    here = state.nest
+def follow_policy(state: State, row: int) -> int:
+    """Put in `route` the likeliest links from this ant's nest. How many lead to its food? 0 if none do."""
+    here = state.errands.nest(row)
     for hops in range(len(state.route)):
-        if here == state.food:
+        slot = state.errands.slot(row, here)
+        if here == state.errands.food(row):
             return hops
-        if state.ways_open[here] == 0:
+        if state.ways_open[slot] == 0:
             break
-        chances, likeliest = state.learner.probabilities(here, state.way.row(here)), 0
+        chances, likeliest = state.learner.probabilities(slot, state.way.row(slot)), 0
         for j in range(len(chances)):
             if chances[j] > chances[likeliest]:
                 likeliest = j

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
 from abm.engine.errors import InputError, blame, suggest
 from abm.engine.memory import require_memory
@@ -39,17 +40,25 @@ class Terrain:
         raise NotImplementedError
 
     def find_link(self, source: Any, target: Any) -> list[int]:
-        """A link's number, with that of its way back unless the network is directed."""
+        """The numbers of the links from one to the other, and of those back unless the network is directed."""
         a, b = self.find(source), self.find(target)
-        links = [self.places.link(a, b)] + ([] if self.directed else [self.places.link(b, a)])
-        if None in links:
+        pairs, places = [(a, b)] if self.directed else [(a, b), (b, a)], self.places
+        links = [link for start, end in pairs for link in places.links_from(start) if places.target[link] == end]
+        if not links:
             raise InputError(f"there is no link from {self.describe(a)} to {self.describe(b)}")
-        return [link for link in links if link is not None]
+        return links
 
     def open_links(self, nest: int | None = None) -> np.ndarray:
-        source, target = self.places.source, self.places.target
-        barred = self.no_through[source] & (source != nest)
-        return ~(self.closed_links | self.closed_places[source] | self.closed_places[target] | barred)
+        """Those that an ant from this nest may take."""
+        source = self.places.source
+        return self.unclosed_links() & ~(self.no_through[source] & (source != nest))
+
+    def unclosed_links(self) -> np.ndarray:
+        return ~(self.closed_links | self.closed_places[self.places.source] | self.closed_places[self.places.target])
+
+    def attribute(self, name: str) -> np.ndarray:
+        """[link]: something that an objective can weigh."""
+        raise NotImplementedError
 
 
 @dataclass
@@ -76,11 +85,22 @@ class MapTerrain(Terrain):
     def describe(self, place: int) -> str:
         return "{},{}".format(*self.places.coordinate(place))
 
-    def open_links(self, nest: int | None = None) -> np.ndarray:
+    def attribute(self, name: str) -> np.ndarray:
+        """Ants are safest beside a wall, so a move's risk is its length times the distance from one."""
+        grid = self.places
+        if name.lower() not in (known := ("length", "distance", "hops", "risk")):
+            raise InputError(f"a map's moves have no attribute {name!r}. {suggest(name, known)}")
+        length = np.hypot(*(grid.xy(grid.target) - grid.xy(grid.source)).T)
+        if name.lower() != "risk":
+            return np.ones(len(length)) if name.lower() == "hops" else length
+        floor = np.pad(~self.closed_places.reshape(grid.height, grid.width), 1)
+        return length * ndimage.distance_transform_edt(floor)[1:-1, 1:-1].ravel()[grid.target]
+
+    def unclosed_links(self) -> np.ndarray:
         """A diagonal move cuts no corner: both cells beside it must be open too."""
         source, target = self.places.source, self.places.target
         across = target % self.places.width - source % self.places.width
-        return super().open_links() & ~(self.closed_places[source + across] | self.closed_places[target - across])
+        return super().unclosed_links() & ~(self.closed_places[source + across] | self.closed_places[target - across])
 
 
 @dataclass
@@ -88,9 +108,12 @@ class NetworkTerrain(Terrain):
     places: NetworkPlaces
     labels: list[str]
     positions: np.ndarray  # [place, xy], NaN where unknown
+    network: Network
+    given_as: np.ndarray  # [link]: its index in network.links
 
     @classmethod
-    def of(cls, network: Network, weight: str | None) -> "NetworkTerrain":
+    def of(cls, network: Network, weight: str | None, parallel: bool = False) -> "NetworkTerrain":
+        """Of parallel links only the cheapest is kept, unless `parallel`."""
         if not any(link.source != link.target for link in network.links):
             raise InputError("the network has no links between different nodes")
         with blame("weight"):
@@ -101,7 +124,7 @@ class NetworkTerrain(Terrain):
         # Sorted so, the cheapest of parallel links comes first. Loops lead nowhere.
         order = np.lexsort((cost, ends[:, 1], ends[:, 0]))
         ends, cost = ends[order], cost[order]
-        kept = np.diff(ends, axis=0, prepend=-1).any(axis=1) & (ends[:, 0] != ends[:, 1])
+        kept = (parallel | np.diff(ends, axis=0, prepend=-1).any(axis=1)) & (ends[:, 0] != ends[:, 1])
         nodes = list(network.nodes)
         places = NetworkPlaces(row_starts(np.bincount(ends[kept, 0], minlength=len(nodes))), ends[kept, 1], nodes)
         return cls(
@@ -114,7 +137,12 @@ class NetworkTerrain(Terrain):
             files=network.files,
             labels=network.labels(),
             positions=network.positions(),
+            network=network,
+            given_as=order[kept] % len(network.links),
         )
+
+    def attribute(self, name: str) -> np.ndarray:
+        return self.network.weights(name)[1][self.given_as]
 
     def find(self, name: Any) -> int:
         """By id, else by label, else by either in another letter case."""

@@ -13,17 +13,17 @@ from abm.theory.shortest_paths import farthest, in_largest_component, link_matri
 GARDEN = Path(__file__).with_name("garden.txt")
 
 
-def load_terrain(params: AntsParams) -> Terrain:
+def load_terrain(params: AntsParams, built_in: Path = GARDEN, parallel: bool = False) -> Terrain:
     terrain: Terrain
     if params.network is None:
         with blame("map"):
-            terrain = MapTerrain.read(params.map or GARDEN, params.weight)
-        terrain.files = [file for file in terrain.files if file != GARDEN]
+            terrain = MapTerrain.read(params.map or built_in, params.weight)
+        terrain.files = [file for file in terrain.files if file != built_in]
     else:
         with blame("network"):
             given = params.network
             network = read_network(given, params.directed) if isinstance(given, Path) else Network.from_networkx(given)
-            terrain = NetworkTerrain.of(network, params.weight)
+            terrain = NetworkTerrain.of(network, params.weight, parallel)
     if params.directed and not terrain.directed:
         raise InputError("only an edge list can be read as one-way, and this world's links run both ways", "directed")
     return terrain
