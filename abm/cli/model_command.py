@@ -84,7 +84,7 @@ def watched(model: Any, ticks: int) -> Iterator[Callable[[int], None]]:
             model.run(min(spacing(ticks), count - done))
             bar.update(model.tick - bar.n)
 
-    bar = tqdm(total=ticks, unit=" ticks", unit_scale=True, leave=False, disable=None)
+    bar = tqdm(total=ticks if ticks < 2**62 else None, unit=" ticks", unit_scale=True, leave=False, disable=None)
     with bar, on_interrupt(lambda *_: setattr(model, "interrupted", True)):
         yield advance
     if model.interrupted:

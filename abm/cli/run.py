@@ -1,8 +1,12 @@
 """`abm run`"""
 
+import argparse
 import contextlib
 import json
+import math
 import sys
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +18,22 @@ from abm.experiments.measure import measure
 from abm.experiments.record import record_of
 from abm.experiments.tables import tables_of
 
+NO_END = 2**62  # ticks
+STRETCH_SECONDS = 0.02
+
 
 def main(words: list[str]) -> None:
     model_class, given = model_command.parse("run", words, _add_options, any_mesa=True)
     with contextlib.redirect_stdout(sys.stderr):  # what a user's own code prints must not spoil the JSON
         model = model_command.build(model_class, given)
         ticks = model.default_ticks if given.ticks is None else given.ticks
+        every = given.every or model_command.spacing(ticks)
+        if given.seconds and given.ticks is None:
+            ticks = NO_END
         if given.out:
-            _run_into(given.out, model, ticks, given.every or model_command.spacing(ticks))
+            _run_into(given.out, model, ticks, every, given.seconds)
         else:
-            with model_command.watched(model, ticks) as advance:
+            with _watched(model, ticks, given.seconds) as advance:
                 advance(ticks)
         record = record_of(model)
     print(json.dumps(record) if given.json else _summary(record) + (f"\n\nSaved in {given.out}" if given.out else ""))
@@ -31,7 +41,7 @@ def main(words: list[str]) -> None:
         raise KeyboardInterrupt
 
 
-def _run_into(folder: Path, model: Any, ticks: int, every: int) -> None:
+def _run_into(folder: Path, model: Any, ticks: int, every: int, seconds: float | None) -> None:
     def check_folder() -> None:
         if store.stored_experiment(folder):
             raise InputError(f"{folder} is not empty: it holds results already. Choose a new folder.", "out")
@@ -41,18 +51,53 @@ def _run_into(folder: Path, model: Any, ticks: int, every: int) -> None:
         check_folder()
         inputs = provenance.file_hashes(model.input_files)
         code = provenance.Code([getattr(model, "wrapped_class", type(model)), dict(model.params)])
-        with model_command.watched(model, ticks) as advance:
+        with _watched(model, ticks, seconds) as advance:
             measured = measure(model, ticks, every, advance=advance)
             record = record_of(model)
             design = {"kind": "run", "model": record["model"], "settings": record["params"], "vary": {}, "cases": {}}
             design |= {"runs": 1, "ticks": ticks, "every": every, "agents": False, "seed": model.seed}
+            design |= {"ticks": model.tick} if seconds else {}
             results.describe(design | {"versions": provenance.versions(), "inputs": inputs, "code": code.hashes})
             for name, table in model.tables().items():
                 results.add_table(name, table)
+            for name, text in getattr(model, "result_files", dict)().items():
+                results.add_file(name, text)
             results.add(0, tables_of({}, [0], [model.seed], [measured]))
 
 
+@contextlib.contextmanager
+def _watched(model: Any, ticks: int, seconds: float | None) -> Iterator[Callable[[int], None]]:
+    """With `seconds`, look at the clock between short stretches, and stop the model when the time is up."""
+    with model_command.watched(model, ticks) as advance:
+        deadline, stretch = time.perf_counter() + (seconds or 0), 1
+
+        def advance_until_deadline(count: int) -> None:
+            nonlocal stretch
+            end = model.tick + count
+            while model.tick < end and model.running and not model.interrupted:
+                start, whole = time.perf_counter(), stretch <= end - model.tick
+                advance(min(stretch, end - model.tick))
+                now = time.perf_counter()
+                stretch = max(stretch // 2, 1) if now - start > STRETCH_SECONDS else stretch * (1 + whole)
+                model.running = model.running and now < deadline
+
+        yield advance_until_deadline if seconds else advance
+
+
+def _seconds(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"must be a number above 0, not {text!r}")
+
+
 def _add_options(parser: Parser) -> None:
+    parser.add_argument(
+        "--seconds",
+        type=_seconds,
+        metavar="T",
+        help="Stop between ticks after this long, start-up aside. The ticks and seed it reports repeat the run.",
+    )
     parser.add_argument("--out", type=Path, metavar="DIR", help="Store the result and its time series in a new folder.")
     parser.add_argument("--json", action="store_true", help="Print one JSON object in place of the summary.")
 

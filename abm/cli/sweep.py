@@ -19,6 +19,8 @@ SOME_FAILED = 1
 
 def main(words: list[str]) -> int:
     """The first word is a model, or a TOML file that names one. Further words add to the file, or override it."""
+    if any(word.partition("=")[0] == "--seconds" for word in words):
+        raise InputError("a sweep's rows must not depend on the machine's speed. Give --ticks.", "seconds")
     planned: dict[str, Any] = {}
     if words and words[0].lower().endswith(".toml"):
         planned = read_experiment(Path(words[0]))

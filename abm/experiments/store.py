@@ -87,8 +87,7 @@ class Store:
         self._lock.release()
 
     def describe(self, experiment: dict[str, Any]) -> None:
-        text = json.dumps({"format": FORMAT} | experiment, indent=2) + "\n"
-        self._appear(self.folder / "experiment.json", lambda file: file.write(text.encode()))
+        self.add_file("experiment.json", json.dumps({"format": FORMAT} | experiment, indent=2) + "\n")
 
     def recover(self) -> tuple[np.ndarray, np.ndarray]:
         """Clear away half-written parts, and failed runs so that they are tried again. Which runs and seeds remain?"""
@@ -121,6 +120,9 @@ class Store:
 
     def add_table(self, name: str, frame: pd.DataFrame) -> None:
         self._write(self.folder / f"{name}.parquet", pa.Table.from_pandas(frame, preserve_index=False))
+
+    def add_file(self, name: str, text: str) -> None:
+        self._appear(self.folder / name, lambda file: file.write(text.encode()))
 
     def _widen(self, name: str, schema: pa.Schema) -> None:
         """pandas takes a folder's schema from its first part, so all must have the same."""
