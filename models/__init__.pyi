@@ -1,6 +1,10 @@
 from . import adhoc as adhoc
 from . import ants as ants
+from . import colonies as colonies
 from . import kinship as kinship
+from . import tsp as tsp
 from .adhoc import AdHoc as AdHoc
 from .ants import Ants as Ants
+from .colonies import Colonies as Colonies
 from .kinship import Kinship as Kinship
+from .tsp import Tsp as Tsp

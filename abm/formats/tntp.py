@@ -1,29 +1,37 @@
 """TNTP road networks (github.com/bstabler/TransportationNetworks)."""
 
+import logging
+import math
 import re
 from collections.abc import Hashable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from abm.engine.errors import InputError
 from abm.formats.network import Link, Network
 from abm.formats.text import read_lines
 
 COLUMNS = ("capacity", "length", "free_flow_time", "b", "power", "speed", "toll", "link_type")  # after the two ends
+NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+
+
+class Demand(NamedTuple):
+    origin: int
+    destination: int
+    trips: float
+    line: int
 
 
 def read(path: Path) -> Network:
     """Read X_net.tntp, with the coordinates in X_node.tntp if that lies beside it."""
     lines = read_lines(path)
-    tags = [re.match(r"\s*<([^>]*)>\s*(\d{1,18})?", line) for line in lines]
-    metadata = {" ".join(tag[1].upper().split()): tag[2] and int(tag[2]) for tag in tags if tag}
+    metadata, body = _metadata(lines)
     if (declared := metadata.get("NUMBER OF LINKS")) is None:
         raise InputError(f"{path} has no <NUMBER OF LINKS>. It is truncated, or is not the X_net.tntp file.")
-    body = max(number for number, tag in enumerate(tags, 1) if tag)
     rows = [(number, fields) for number, fields in _rows(lines) if number > body]
     links = [_link(fields, len(rows[0][1]), path, number) for number, fields in rows]
     if len(links) != declared:
-        raise InputError(f"{path} declares {declared} links but has {len(links)}. Is it truncated?")
+        raise InputError(f"{path} declares {declared:.0f} links but has {len(links)}. Is it truncated?")
 
     ids = sorted({int(end) for _, fields in rows for end in fields[:2]})
     nodes: dict[Hashable, Mapping[str, Any]] = {node: {} for node in ids}
@@ -36,6 +44,39 @@ def read(path: Path) -> Network:
             if len(fields) >= 3 and _is_id(fields[0]) and int(fields[0]) in nodes:
                 nodes[int(fields[0])] = {"longitude": fields[1], "latitude": fields[2]}
     return network
+
+
+def read_trips(path: Path) -> list[Demand]:
+    """Read X_trips.tntp: after each line `Origin 1` come its entries, such as `2 : 100.0;`."""
+    lines = read_lines(path)
+    (metadata, body), demands, origin = _metadata(lines), [], None
+    for number, line in enumerate(lines[body:], body + 1):
+        text = line.partition("~")[0]
+        if found := re.match(r"\s*Origin\s*(\d{1,18})", text, re.IGNORECASE):
+            origin, text = int(found[1]), text[found.end() :]
+        entry = rf"(?<![^\s;])(\d{{1,18}})\s*:\s*({NUMBER})(?![^\s;])"
+        entries, rest = re.findall(entry, text), re.sub(entry, "", text).replace(";", " ").strip()
+        if rest or (entries and origin is None) or any(float(trips) > 1e30 for _, trips in entries):
+            raise InputError(
+                f"{path}, line {number}: cannot read {(rest or text.strip())[:40]!r}. A trips file has a line such as "
+                "`Origin 1`, then entries such as `2 : 100.0;`, with no negative number."
+            )
+        demands += [Demand(origin or 0, int(zone), float(trips), number) for zone, trips in entries]
+    zones = metadata.get("NUMBER OF ZONES", math.inf)
+    for demand in demands:
+        if demand.trips and (zone := max(demand.origin, demand.destination)) > zones:
+            raise InputError(f"{path}, line {demand.line}: unknown zone {zone}. <NUMBER OF ZONES> is {zones:.0f}.")
+    total = sum(demand.trips for demand in demands)
+    if not math.isclose(total, declared := metadata.get("TOTAL OD FLOW", total), rel_tol=1e-3):
+        logging.getLogger("abm").warning(f"{path} declares {declared:g} trips but lists {total:g}. Is it truncated?")
+    return demands
+
+
+def _metadata(lines: list[str]) -> tuple[dict[str, float], int]:
+    """The numbers that follow <TAGS>, and the line of the last tag."""
+    tags = [re.match(rf"\s*<([^>]*)>\s*({NUMBER})?", line) for line in lines]
+    metadata = {" ".join(tag[1].upper().split()): float(tag[2]) for tag in tags if tag and tag[2]}
+    return metadata, max((number for number, tag in enumerate(tags, 1) if tag), default=0)
 
 
 def _rows(lines: list[str]) -> list[tuple[int, list[str]]]:

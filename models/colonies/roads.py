@@ -1,0 +1,70 @@
+"""Congestion, by the Bureau of Public Roads' formula: time = empty time × (1 + b × (flow / capacity) ^ power)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from abm.engine.errors import InputError, blame
+from abm.engine.rules import rule
+from abm.engine.struct import Struct
+from abm.models.ants.terrain import NetworkTerrain, Terrain
+from abm.models.colonies.params import ColoniesParams
+
+
+@rule
+def delay(flow: Any, at_capacity: Any, capacity: Any, power: Any) -> Any:
+    """The time that its flow adds to a link."""
+    return at_capacity * (flow / capacity) ** power
+
+
+@dataclass
+class Roads(Struct):
+    """Each array is [link]."""
+
+    at_capacity: np.ndarray  # the delay when the flow equals the capacity
+    capacity: np.ndarray
+    power: np.ndarray
+    marginal: bool
+    flow: np.ndarray
+    felt: np.ndarray  # the delay as ants count it
+
+    @rule
+    def add(self, link: int, load: float) -> None:
+        self.flow[link] += load
+        own = delay(self.flow[link], self.at_capacity[link], self.capacity[link], self.power[link])
+        # One more trip delays all the others by flow × d(delay)/d(flow), which is power × delay.
+        self.felt[link] = own * (1 + self.power[link]) if self.marginal else own
+
+    def delays(self, flow: np.ndarray) -> np.ndarray:
+        return delay.function(flow, self.at_capacity, self.capacity, self.power)  # type: ignore[attr-defined]
+
+
+def roads_of(params: ColoniesParams, terrain: Terrain, all_trips: float) -> Roads:
+    empty = np.zeros(len(terrain.cost))
+    b, capacity, power = empty + 1, empty + params.capacity, empty + 1
+    if isinstance(terrain, NetworkTerrain) and {"b", "power"} <= {
+        str(name).lower() for name in terrain.network.links[0].attributes
+    }:
+        with blame("network"):
+            b, capacity, power = map(terrain.attribute, ("b", "capacity", "power"))
+    varies = (terrain.cost * b > 0) & (power > 0)
+    roads = Roads(
+        terrain.cost * b,
+        np.where(varies, capacity, 1),
+        power * varies,
+        params.objective == "marginal",
+        empty,
+        empty.copy(),
+    )
+    with np.errstate(all="ignore"):
+        jammed = ~(roads.delays(empty + all_trips) < 1e200)
+    if jammed.any():
+        link = jammed.argmax()
+        ends = map(terrain.describe, (terrain.places.source[link], terrain.places.target[link]))
+        reason = f"has a capacity of {capacity[link]:g} and a power of {power[link]:g}, so its time has no bound"
+        raise InputError(
+            "the link from {} to {} ".format(*ends) + f"{reason}. For a constant time, set b to 0.", "network"
+        )
+    roads.felt[:] = roads.delays(empty)
+    return roads

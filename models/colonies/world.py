@@ -1,0 +1,124 @@
+"""From the parameters to the terrain, and to who travels where and at what cost."""
+
+import tomllib
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from abm.engine.errors import InputError, blame
+from abm.formats import tntp
+from abm.formats.text import read_lines
+from abm.models.ants import world
+from abm.models.ants.terrain import NetworkTerrain, Terrain
+from abm.models.colonies import demos
+from abm.models.colonies.params import CONGESTION, ColoniesParams, Colony, checked_colonies
+
+USUAL_SIZE = 32
+BLENDS = 9  # colonies between two attributes
+# More ants carry less each, so the flows are smoother. But every ant has a mark for every place.
+MOST_DRIVERS, MOST_MARKS = 60_000, 4_000_000
+PAIR = np.dtype([("colony", "i8"), ("nest", "i8"), ("food", "i8"), ("trips", "f8"), ("ants", "i8")])
+
+
+class Plan(NamedTuple):
+    names: list[str]  # [colony]
+    objectives: list[dict[str, float]]  # [colony]
+    pairs: np.ndarray  # of PAIR, in order of colony. A colony has one food, and in road traffic many nests.
+    is_traffic: bool
+
+
+def load_world(params: ColoniesParams, rng: np.random.Generator) -> tuple[Terrain, Plan]:
+    built_in = params.network is None and params.map is None
+    described = params.colonies is not None or params.between is not None
+    if built_in and params.demo == "braess":
+        params = params.model_copy(update={"network": demos.braess()})
+    elif built_in and params.demo == "pareto":
+        usual = {
+            "nest": 0,
+            "food": params.nodes - 1,
+            "weight": "length",
+            "between": None if described else "length,risk",
+        }
+        chosen = {name: value for name, value in usual.items() if getattr(params, name) is None}
+        params = params.model_copy(update={"network": demos.random_network(params.nodes, rng), **chosen})
+    terrain = world.load_terrain(params, demos.MEADOW, parallel=True)
+    if params.trips is not None:
+        with blame("trips"):
+            return terrain, _traffic(params, terrain, tntp.read_trips(params.trips))
+    if params.demo == "braess" and not described:
+        return terrain, _traffic(params, terrain, demos.BRAESS_DEMAND)
+    if isinstance(params.colonies, Path):
+        with blame("colonies"):
+            colonies = _read_colonies(params.colonies)
+    elif params.colonies is not None:
+        colonies = checked_colonies(params.colonies)
+    elif params.between is not None:
+        with blame("between"):
+            colonies = _blends(params.between, terrain)
+    elif built_in:
+        colonies = demos.RIVALS
+    else:
+        hasty = Colony(name="hasty", objective={terrain.weight: 1})
+        colonies = [hasty, Colony(name="shy", objective={terrain.weight: 1, CONGESTION: 1})]
+    return terrain, _rivals(params, terrain, colonies)
+
+
+def _read_colonies(path: Path) -> list[Colony]:
+    text = "\n".join(read_lines(path))
+    try:
+        content = tomllib.loads(text)
+        if unknown := content.keys() - {"colony"}:
+            raise InputError(f"{min(unknown)!r} has no meaning here. Begin each colony with [[colony]].")
+        return checked_colonies(content.get("colony"))
+    except (tomllib.TOMLDecodeError, InputError) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _blends(between: str, terrain: Terrain) -> list[Colony]:
+    names = [name.strip() for name in between.split(",")]
+    if len(set(names)) != 2 or len(names) != 2:
+        raise InputError(f"name two link attributes, as in length,risk, not {between!r}")
+    scale = np.array([terrain.attribute(name).mean() or 1.0 for name in names])
+    weights = np.linspace([1, 0], [0, 1], BLENDS) * scale[0] / scale
+    return [
+        Colony(name=str(number), objective=dict(zip(names, row, strict=True)))
+        for number, row in enumerate(weights.tolist(), 1)
+    ]
+
+
+def _rivals(params: ColoniesParams, terrain: Terrain, colonies: list[Colony]) -> Plan:
+    pairs = []
+    for number, colony in enumerate(colonies):
+        own = {end: getattr(colony, end) for end in ("nest", "food") if getattr(colony, end) is not None}
+        try:
+            nest, food = world.nest_and_food(params.model_copy(update=own), terrain)
+        except InputError as error:
+            raise InputError(f"colony {colony.name}: {error}", "colonies") if own else error from None
+        size = colony.size or params.ants or USUAL_SIZE
+        pairs.append((number, nest, food, colony.trips or size, size))
+    names, objectives = [colony.name for colony in colonies], [colony.objective for colony in colonies]
+    return Plan(names, objectives, np.array(pairs, PAIR), is_traffic=False)
+
+
+def _traffic(params: ColoniesParams, terrain: Terrain, demands: list[tntp.Demand]) -> Plan:
+    assert isinstance(terrain, NetworkTerrain)
+    place = {str(node): number for number, node in enumerate(terrain.places.nodes)}
+    listed = []
+    for origin, destination, trips, line in demands:
+        if trips > 0:
+            if unknown := [zone for zone in (origin, destination) if str(zone) not in place]:
+                raise InputError(
+                    f"{params.trips}, line {line}: unknown zone {unknown[0]}. No link of the network touches it, "
+                    "so its trips have no route."
+                )
+            if origin != destination:  # trips within a zone use no link
+                listed.append((0, place[str(origin)], place[str(destination)], trips, 0))
+    if not listed:
+        raise InputError(f"{params.trips} has no trips from one zone to another")
+    pairs = np.sort(np.array(listed, PAIR), order=["food", "nest"])
+    foods, pairs["colony"] = np.unique(pairs["food"], return_inverse=True)
+    ants = params.ants or min(MOST_DRIVERS, MOST_MARKS // len(place))
+    pairs["ants"] = np.maximum(np.rint(pairs["trips"] / pairs["trips"].sum() * ants), 1)
+    names = [f"to_{terrain.places.nodes[food]}" for food in foods]
+    return Plan(names, [{terrain.weight: 1.0, CONGESTION: 1.0}] * len(names), pairs, is_traffic=True)
