@@ -84,6 +84,14 @@ class OneColony(Struct):
         return self.link_cost[place, action]
 
     @rule
+    def ask_automaton(self, state: State, row: int, slot: int) -> int:
+        return checked_choice(state.learner, slot, state.way.row(slot), state.stream)
+
+    @rule
+    def set_out(self, state: State, row: int) -> None:
+        """The ant is about to start a trip."""
+
+    @rule
     def arrived(self, state: State, row: int, hops: int, cost: float) -> None:
         """The ant has reached its food, by way of the first `hops` places in `state.route`."""
         if cost < self.best_cost[0]:
@@ -106,7 +114,7 @@ def step_ant(state: State, row: int) -> None:
         if explores(state, row, here):
             action, ant.explored = random_way_on(state, slot, here, ant.came_from), 1
         else:
-            action = checked_choice(state.learner, slot, state.way.row(slot), state.stream)
+            action = state.errands.ask_automaton(state, row, slot)
         cross(state, row, here, action)
 
 
@@ -171,6 +179,7 @@ def finish_trip(state: State, row: int) -> None:
 @rule
 def start_trip(state: State, row: int) -> None:
     ant, nest = state.ants[row], state.errands.nest(row)
+    state.errands.set_out(state, row)
     state.place[row], ant.came_from, ant.wandering, ant.explored = nest, nest, 0, 0
     ant.trip = ant.trip % LAST_TRIP + 1
     if ant.trip == 1:

@@ -1,4 +1,4 @@
-"""Rival colonies, each with its own objective, crowd each other's routes. With a table of trips, this is road traffic."""
+"""Rival colonies, each with its own objective, crowd each other's routes. With trips, this is road traffic."""
 
 from abm.models.colonies.agents import Ant
 from abm.models.colonies.model import Colonies

@@ -30,7 +30,7 @@ def braess() -> nx.DiGraph:
 
 
 def random_network(nodes: int, rng: np.random.Generator) -> nx.Graph:
-    """Random points in a square, joined into triangles. Node 0 is the farthest left, and the last the farthest right."""
+    """Random points in a square, joined into triangles. They are numbered from left to right."""
     points = rng.uniform(0, 100, (nodes, 2))
     points, graph = points[points[:, 0].argsort()], nx.Graph()
     graph.add_nodes_from((node, {"pos": xy}) for node, xy in enumerate(points.tolist()))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from abm.engine.errors import InputError
+from abm.engine.streams import SEED_LIMIT, new_stream
 from abm.models.ants.terrain import Terrain
 from abm.models.colonies.front import Fronts
 from abm.models.colonies.params import CONGESTION, ColoniesParams
@@ -29,11 +30,15 @@ def errand_bytes(plan: Plan, terrain: Terrain, action_type: np.dtype) -> int:
     ants, route = sum(plan.pairs["ants"].tolist()), len(terrain.places) * action_type.itemsize
     per_link = 8 * (3 * len(plan.names) + len(attributes_of(plan)) + 10)
     return (
-        ants * (route + 2 * ERRAND.itemsize) + len(front_ends(plan)) * MOST_PATHS * route + per_link * len(terrain.cost)
+        ants * (route + 2 * ERRAND.itemsize + 200)
+        + len(front_ends(plan)) * MOST_PATHS * route
+        + per_link * len(terrain.cost)
     )
 
 
-def errands_of(params: ColoniesParams, terrain: Terrain, plan: Plan, action_type: np.dtype) -> Errands:
+def errands_of(
+    params: ColoniesParams, terrain: Terrain, plan: Plan, action_type: np.dtype, rng: np.random.Generator
+) -> Errands:
     pairs, names, ends, places = plan.pairs, attributes_of(plan), front_ends(plan), len(terrain.places)
     attributes = np.zeros((len(terrain.cost), len(names)))
     for column, name in enumerate(names):
@@ -58,6 +63,7 @@ def errands_of(params: ColoniesParams, terrain: Terrain, plan: Plan, action_type
     return Errands(
         of=of,
         route=np.zeros((len(of), places), action_type),
+        streams=np.repeat(new_stream(rng.integers(SEED_LIMIT, size=len(of))).T[:, None], 2, axis=1).copy(),
         first_link=terrain.places.start,
         fixed_cost=weights @ attributes.T,
         congestion=np.array([objective.get(CONGESTION, 0.0) for objective in plan.objectives]),

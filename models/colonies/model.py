@@ -60,7 +60,7 @@ class Colonies(WalkingModel):
         )
         self.default_ticks = self._ticks_to_learn(ants) + max((change.tick for change in self._changes), default=0)
 
-        tasks = errands.errands_of(params, terrain, plan, self.action_type)
+        tasks = errands.errands_of(params, terrain, plan, self.action_type, self.rng)
         bank = params.learner.bank(np.tile(self.places.degree, colonies))
         jam = tasks.roads.delays(pairs["trips"].sum()) * (1 + tasks.roads.power)
         dearest = tasks.fixed_cost.max() + tasks.congestion.max() * jam.max()
@@ -68,7 +68,7 @@ class Colonies(WalkingModel):
 
     def _ticks_to_learn(self, ants: int) -> int:
         if self.plan.is_traffic:
-            ticks = min(1000 * np.sqrt(len(self.places)), 1e9 / ants)
+            ticks = min(max(1000 * np.sqrt(len(self.places)), 10_000), 1e9 / ants)
         else:
             ticks = (
                 np.clip(20_000 * np.count_nonzero(~self.terrain.closed_places), 2e6, 1e8) * len(self.plan.names) / ants

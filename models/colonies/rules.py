@@ -6,6 +6,7 @@ import numpy as np
 
 from abm.engine.rules import rule
 from abm.engine.struct import Struct
+from abm.learners.policy import checked_choice
 from abm.models.ants.rules import State
 from abm.models.colonies.front import Fronts
 from abm.models.colonies.roads import Roads
@@ -26,6 +27,7 @@ ERRAND = np.dtype(
 class Errands(Struct):
     of: np.ndarray  # [ant], of ERRAND
     route: np.ndarray  # [ant, hop]: the actions of the route that carries its load
+    streams: np.ndarray  # [ant, (now, at the start of its trip), word]
     first_link: np.ndarray  # [place]
     fixed_cost: np.ndarray  # [colony, link]: the attributes, as its objective weighs them
     congestion: np.ndarray  # [colony]: the weight that it gives to delay
@@ -48,6 +50,21 @@ class Errands(Struct):
     def cost(self, row: int, place: int, action: int) -> float:
         colony, link = self.of[row].colony, np.uint64(self.first_link[place] + action)
         return self.fixed_cost[colony, link] + self.congestion[colony] * self.roads.felt[link]
+
+    @rule
+    def ask_automaton(self, state: State, row: int, slot: int) -> int:
+        return checked_choice(state.learner, slot, state.way.row(slot), self.streams[row, 0])
+
+    @rule
+    def set_out(self, state: State, row: int) -> None:
+        """An ant has habits: it throws the same numbers as on its last trip, unless it explored then.
+
+        It still takes each link with the automaton's probability, but changes route only as that changes. If all
+        threw afresh on every trip, chance alone would keep the flows of a congested city 1% from equilibrium.
+        """
+        kept = state.ants[row].explored  # 1: what is left of this trip's numbers becomes the habit
+        for word in range(self.streams.shape[2]):
+            self.streams[row, kept, word] = self.streams[row, 1 - kept, word]
 
     @rule
     def arrived(self, state: State, row: int, hops: int, cost: float) -> None:

@@ -142,7 +142,7 @@ class MaxMin(Trails):
 
 @dataclass
 class ColonySystem(Trails):
-    """Ant Colony System: moves are mostly greedy and wear their trail down, and only the best tour so far adds to it."""
+    """Ant Colony System: moves are mostly greedy and wear their trail down, and only the best tour adds to it."""
 
     greed: float  # q0
 

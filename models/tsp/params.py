@@ -15,7 +15,7 @@ class TspParams(LearningParams):
     cities: int = Field(40, ge=2, le=10**8, description="How many random cities there are, if there is no instance.")
     method: Literal["automata", "mmas", "acs"] = Field(
         "mmas",
-        description="A learner in each city, MAX-MIN Ant System, or Ant Colony System. Giving a learner means automata.",
+        description="A learner in each city, MAX-MIN Ant System, or Ant Colony System. A learner implies automata.",
     )
     local_search: Literal["none", "2opt", "3opt"] = Field("3opt", description="How an ant improves its finished tour.")
     ants: int | None = Field(None, ge=1, le=10**9, description="Tours in a tick. By default 25, or 10 for acs.")
