@@ -24,6 +24,7 @@ from abm.experiments.signals import on_interrupt
 from abm.learners.base import Learner
 
 ROWS = 500  # in one run's time series, unless --every says otherwise
+NO_END = 2**62  # ticks, for a run that the clock will stop
 
 
 def parse(
@@ -84,11 +85,11 @@ def watched(model: Any, ticks: int) -> Iterator[Callable[[int], None]]:
             model.run(min(spacing(ticks), count - done))
             bar.update(model.tick - bar.n)
 
-    bar = tqdm(total=ticks if ticks < 2**62 else None, unit=" ticks", unit_scale=True, leave=False, disable=None)
+    bar = tqdm(total=None if ticks == NO_END else ticks, unit=" ticks", unit_scale=True, leave=False, disable=None)
     with bar, on_interrupt(lambda *_: setattr(model, "interrupted", True)):
         yield advance
     if model.interrupted:
-        print(f"abm: interrupted at tick {model.tick:,} of {ticks:,}", file=sys.stderr)
+        print(f"abm: interrupted at tick {model.tick:,}" + f" of {ticks:,}" * (ticks != NO_END), file=sys.stderr)
 
 
 def whole(least: int) -> Callable[[str], int]:

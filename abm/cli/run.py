@@ -18,7 +18,6 @@ from abm.experiments.measure import measure
 from abm.experiments.record import record_of
 from abm.experiments.tables import tables_of
 
-NO_END = 2**62  # ticks
 STRETCH_SECONDS = 0.02
 
 
@@ -29,7 +28,7 @@ def main(words: list[str]) -> None:
         ticks = model.default_ticks if given.ticks is None else given.ticks
         every = given.every or model_command.spacing(ticks)
         if given.seconds and given.ticks is None:
-            ticks = NO_END
+            ticks = model_command.NO_END
         if given.out:
             _run_into(given.out, model, ticks, every, given.seconds)
         else:

@@ -28,7 +28,9 @@ class Colony(Params):
             raise InputError("needs a weight above 0, as in {length = 1}", "objective")
 
 
-class ColoniesParams(AntsParams):
+class _Who(Params):
+    """A base of its own, so that the help and the viewer list these first."""
+
     demo: Literal["rivals", "braess", "pareto"] = Field(
         "rivals",
         description="The built-in world, if there is no map or network: three colonies on a map, Braess's paradox, "
@@ -44,6 +46,9 @@ class ColoniesParams(AntsParams):
     objective: Literal["selfish", "marginal"] = Field(
         "selfish", description="Whether ants count only their own delay, or also the delay that they cause others."
     )
+
+
+class ColoniesParams(AntsParams, _Who):
     ants: int | None = Field(  # type: ignore[assignment]
         None,
         ge=1,

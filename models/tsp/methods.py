@@ -20,6 +20,7 @@ from abm.models.tsp.rules import State, copy, forget_taught_tour, reinforce
 
 TOUCHING = 0.01  # of a typical move, added to each distance so that cities in one spot are not infinitely close
 SHORTEST = 1e-30  # likewise for a tour of no length
+FAINTEST = 1e-290  # below this, rounding could put the mark beyond the end of the wheel
 LOCAL_EVAPORATION = 0.1  # ACS's ξ
 
 
@@ -36,7 +37,7 @@ class Method(Struct):
         for action in range(len(self.wheel)):
             total += self.weight[city, action] * state.unvisited[state.atlas.neighbour[city, action]]
             self.wheel[action] = total
-        if total == 0:
+        if not total > FAINTEST:
             return -1
         mark, action = uniform(state.stream) * total, 0
         while self.wheel[action] <= mark:
