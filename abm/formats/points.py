@@ -24,6 +24,8 @@ def parse(lines: list[str], path: Path) -> Cities:
     for number, cells in rows:
         if not max(columns) < len(cells) <= len(names):
             raise InputError(f"{path}, line {number}: {len(cells)} values for {len(names)} columns")
+        if number == rows[-1][0] and re.fullmatch(r"(grand )?(totals?|sum|mean|average):?", cells[0], re.IGNORECASE):
+            raise InputError(f"{path}, line {number}: {cells[0]!r} looks like a summary, not a city. Remove that row.")
         cells += [""] * (len(names) - len(cells))
     for column in columns:
         use_decimal_points(rows, column, separator)

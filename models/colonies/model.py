@@ -22,6 +22,7 @@ from abm.theory import pareto
 from abm.theory.traffic import Assignment
 
 TRAFFIC_METRICS = ("total_time", "mean_time", "relative_gap")
+MOST_CURVES = 4
 
 
 class Colonies(WalkingModel):
@@ -53,11 +54,7 @@ class Colonies(WalkingModel):
         self.measured: tuple[int, dict[str, float | None]] | None = None  # after so many trips
         costs = tuple(f"cost_{name}" for name in plan.names)
         self.metric_names = (*type(self).metric_names, *costs)  # type: ignore[misc]
-        self.chart = (
-            Chart("time of a trip", ("mean_time",))
-            if plan.is_traffic
-            else Chart("cost of a trip", costs, log_time=True)
-        )
+        self.chart = self._chart(costs)
         self.default_ticks = self._ticks_to_learn(ants) + max((change.tick for change in self._changes), default=0)
 
         tasks = errands.errands_of(params, terrain, plan, self.action_type, self.rng)
@@ -65,6 +62,13 @@ class Colonies(WalkingModel):
         jam = tasks.roads.delays(pairs["trips"].sum()) * (1 + tasks.roads.power)
         dearest = tasks.fixed_cost.max() + tasks.congestion.max() * jam.max()
         return self.new_state(ants, tasks, bank, feedback.episodic(bank, dearest, params.forgetting, params.settling))
+
+    def _chart(self, costs: tuple[str, ...]) -> Chart:
+        if self.plan.is_traffic:
+            return Chart("time of a trip", ("mean_time",))
+        if len(costs) > MOST_CURVES and errands.front_ends(self.plan):
+            return Chart("share of the exact front", ("hypervolume_share",), log_time=True)
+        return Chart("cost of a trip", costs, log_time=True)
 
     def _ticks_to_learn(self, ants: int) -> int:
         if self.plan.is_traffic:

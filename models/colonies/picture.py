@@ -52,7 +52,7 @@ def _rivals(model: Any, xy: np.ndarray, starts: np.ndarray, ends: np.ndarray, sp
     crowds: list[Layer] = []
     for colony, flow in enumerate(model.flows()):
         colour, used = COLOURS[colony % len(COLOURS)], np.flatnonzero(flow)
-        aside = spacing * 0.6 * ((colony + 0.5) / len(names) - 0.5)
+        aside = spacing * min(0.2, 1.8 / len(names)) * (colony - (len(names) - 1) / 2)
         share = flow[used] / model.plan.pairs["trips"][colony]
         trails.append(Links(names[colony], colour, starts[used] + aside, ends[used] + aside, 0.1 + 0.8 * share))
         ants = shown[model.state.errands.of["colony"][shown] == colony]

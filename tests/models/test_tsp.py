@@ -154,6 +154,7 @@ def test_large_instances_need_no_matrix_and_may_repeat_cities(write):
         (explicit([[0, 1], [1, 0]], count=3), "9 weights"),
         (explicit([[0, -1], [1, 0]]), "negative"),
         ("x,y\n1,2\n3,four\n", "line 3"),
+        ("name,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "summary"),
         ("1,2,3\n4,5,6\n", "header"),
     ],
 )
