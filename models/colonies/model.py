@@ -30,7 +30,7 @@ class Colonies(WalkingModel):
 
     params_class = ColoniesParams
     agent_class = Ant
-    metric_names = (*TRAFFIC_METRICS, "hypervolume_share", "trips")  # and cost_NAME for each colony
+    metric_names: tuple[str, ...] = (*TRAFFIC_METRICS, "hypervolume_share", "trips")  # type: ignore[misc]
     showcase = Showcase(
         "The hasty take the shortest way, and their traffic pushes the shy to another gap. The wary keep to the walls.",
         speed=3000,
@@ -52,8 +52,9 @@ class Colonies(WalkingModel):
         self.params = params.model_copy(update={"weight": terrain.weight})
 
         self.measured: tuple[int, dict[str, float | None]] | None = None  # after so many trips
+        # The metrics depend on the world: each colony adds its own.
         costs = tuple(f"cost_{name}" for name in plan.names)
-        self.metric_names = (*type(self).metric_names, *costs)  # type: ignore[misc]
+        self.metric_names = (*type(self).metric_names, *costs)
         self.chart = self._chart(costs)
         self.default_ticks = self._ticks_to_learn(ants) + max((change.tick for change in self._changes), default=0)
 

@@ -20,8 +20,8 @@ class Colony(Params):
     objective: dict[str, Annotated[float, Field(ge=0, le=1e50)]]  # a weight for each link attribute, and for congestion
     nest: Any = None
     food: Any = None
-    size: int | None = Field(None, ge=1, le=10**9)  # in ants
-    trips: float | None = Field(None, gt=0, le=1e30)  # carried by all its ants together; by default, one each
+    size: int | None = Field(default=None, ge=1, le=10**9)  # in ants
+    trips: float | None = Field(default=None, gt=0, le=1e30)  # carried by all its ants together; by default, one each
 
     def model_post_init(self, _: Any) -> None:
         if not any(self.objective.values()):

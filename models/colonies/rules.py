@@ -7,7 +7,7 @@ import numpy as np
 from abm.engine.rules import rule
 from abm.engine.struct import Struct
 from abm.learners.policy import checked_choice
-from abm.models.ants.rules import State
+from abm.models.ants.rules import State, number
 from abm.models.colonies.front import Fronts
 from abm.models.colonies.roads import Roads
 
@@ -36,15 +36,15 @@ class Errands(Struct):
 
     @rule
     def nest(self, row: int) -> int:
-        return np.int64(self.of[row].nest)
+        return number(self.of[row].nest)
 
     @rule
     def food(self, row: int) -> int:
-        return np.int64(self.of[row].food)
+        return number(self.of[row].food)
 
     @rule
     def slot(self, row: int, place: int) -> int:
-        return np.int64(self.of[row].colony) * (len(self.first_link) - 1) + place
+        return number(self.of[row].colony) * (len(self.first_link) - 1) + place
 
     @rule
     def cost(self, row: int, place: int, action: int) -> float:

@@ -5,6 +5,7 @@ t1-t2, t3-t4 and t5-t6 go, and t2-t3, t4-t5 and t6-t1 come. t3 is a neighbour of
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from abm.engine.struct import Struct, constructible
 from abm.models.tsp.distances import Atlas
 
 SHORTER = 1 - 1e-12  # a gain within rounding error could be undone and made again for ever
-number = np.uint32  # of a city
+number: Any = np.uint32  # of a city; an index without a sign needs no check for a negative one
+signed: Any = np.int64
 
 
 @constructible
@@ -31,7 +33,7 @@ class Ring(Struct):
 
     @rule
     def steps(self, start: int, end: int, way: int) -> int:
-        steps = (np.int64(self.position[end]) - np.int64(self.position[start])) * way
+        steps = (signed(self.position[end]) - signed(self.position[start])) * way
         return steps + len(self.order) if steps < 0 else steps
 
     @rule
@@ -41,8 +43,8 @@ class Ring(Struct):
         if self.after(outside, 1) != first:
             first, last = last, first
         left, right, size = (
-            np.int64(self.position[first]),
-            np.int64(self.position[last]),
+            signed(self.position[first]),
+            signed(self.position[last]),
             self.steps(first, last, 1) + 1,
         )
         if either_side and 2 * size > count:  # turning the rest gives the same ring sooner
@@ -51,12 +53,12 @@ class Ring(Struct):
             i, j = number(0 if left == count else left), number(count - 1 if right < 0 else right)
             order[i], order[j] = order[j], order[i]
             self.position[order[i]], self.position[order[j]] = i, j
-            left, right = np.int64(i) + 1, np.int64(j) - 1
+            left, right = signed(i) + 1, signed(j) - 1
 
 
 @dataclass
 class LocalSearch(Struct):
-    depth: int  # the most links that a move exchanges: 0, 2 or 3
+    depth: int  # the most links that a move exchanges: 2 or 3
     # Scratch space.
     position: np.ndarray  # [city]
     queue: np.ndarray  # the cities still to look at, in a circle
@@ -172,7 +174,20 @@ class LocalSearch(Struct):
         ends[0], ends[1], ends[2], ends[3], ends[4], ends[5] = t1, t2, t3, t4, t5, t6
 
 
-def local_search(name: str, count: int) -> LocalSearch:
-    depth = {"none": 0, "2opt": 2, "3opt": 3}[name] if count > 2 else 0
+@dataclass
+class NoSearch(Struct):
+    """A class of its own, so that the search is not even compiled."""
+
+    depth: int = 0
+
+    @rule
+    def improve(self, atlas: Atlas, tour: np.ndarray, known_next: np.ndarray) -> None:
+        pass
+
+
+def local_search(name: str, count: int) -> LocalSearch | NoSearch:
+    if name == "none":
+        return NoSearch()
+    depth = {"2opt": 2, "3opt": 3}[name]
     position, queue, turns, ends = (np.zeros(shape, number) for shape in (count, count, (3, 3), 6))
     return LocalSearch(depth, position, queue, np.zeros(count, bool), turns, ends)

@@ -15,6 +15,7 @@ from abm.engine.struct import Struct
 from abm.learners.outcome import EVERY_ACTION, TERMINAL, UNSEEN, outcome_of
 from abm.learners.policy import checked_choice
 from abm.models.tsp.distances import Atlas
+from abm.models.tsp.local_search import signed
 from abm.models.tsp.params import TspParams
 from abm.models.tsp.rules import State, copy, forget_taught_tour, reinforce
 
@@ -59,7 +60,7 @@ class Automata(Method):
         for action in range(len(offered)):
             offered[action] = self.closeness[city, action] * state.unvisited[state.atlas.neighbour[city, action]]
             total += offered[action]
-        return checked_choice(state.learner, np.int64(city), offered, state.stream) if total > 0 else -1
+        return checked_choice(state.learner, signed(city), offered, state.stream) if total > 0 else -1
 
     @rule
     def learn(self, state: State, best: int, worst: int) -> None:
@@ -71,7 +72,7 @@ class Automata(Method):
     @rule
     def reinforce(self, state: State, city: int, action: int, reward: float) -> None:
         outcome = outcome_of(reward, (0.0, 1.0), TERMINAL, EVERY_ACTION, UNSEEN)
-        state.learner.learn(np.int64(city), action, outcome, state.stream)
+        state.learner.learn(signed(city), action, outcome, state.stream)
 
 
 @dataclass

@@ -9,14 +9,14 @@ from abm.engine.rules import rule
 from abm.engine.streams import Stream, below
 from abm.learners.base import Learner
 from abm.models.tsp.distances import Atlas
-from abm.models.tsp.local_search import LocalSearch, number
+from abm.models.tsp.local_search import LocalSearch, NoSearch, number
 
 
 class State(NamedTuple):
     clock: np.ndarray
     stream: Stream
     atlas: Atlas
-    search: LocalSearch
+    search: LocalSearch | NoSearch
     # The ants.
     place: np.ndarray  # [ant]: where its next tour starts
     tours: np.ndarray  # [ant, step]
@@ -40,8 +40,7 @@ class State(NamedTuple):
 def step_ant(state: State, row: int) -> None:
     tour = state.tours[row]
     build_tour(state, tour, state.place[row])
-    if state.search.depth:
-        state.search.improve(state.atlas, tour, state.taught_next)
+    state.search.improve(state.atlas, tour, state.taught_next)
     state.lengths[row] = state.atlas.length(tour)
     state.tour_count[0] += 1
     if state.lengths[row] < state.best_length[0]:

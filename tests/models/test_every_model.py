@@ -17,7 +17,7 @@ from abm.models import Colonies, Kinship, Tsp
 MODELS = {name: entry.load() for name, entry in registered("model").items()}
 LEARNING = {name: model for name, model in MODELS.items() if "learner" in model.params_class.model_fields}
 SMALL = {Kinship: {"capacity": 200, "spatial": True, "move_chance": 0.1}}  # quick to run, and with cells to move among
-SMALL |= {Tsp: {"cities": 12, "ants": 2}, Colonies: {"demo": "pareto", "nodes": 12, "ants": 1}}
+SMALL |= {Tsp: {"cities": 12, "ants": 2, "local_search": "none"}, Colonies: {"demo": "pareto", "nodes": 12, "ants": 1}}
 
 
 @pytest.fixture(params=MODELS.values(), ids=MODELS)
