@@ -47,10 +47,10 @@ def speed(folder: Path) -> None:
 
 
 def quality(folder: Path) -> None:
-    print("| instance | median of 5 seeds after 5 s | worst |\n|---|---|---|")
+    print("| instance | median of 5 seeds after 5 s | worst | optimal seeds |\n|---|---|---|---|")
     for instance in sorted(folder.glob("*.*tsp")):
         found = excess(instance, 5, 5)
-        print(f"| {instance.stem} | {statistics.median(found):.2%} | {max(found):.2%} |", flush=True)
+        print(f"| {instance.stem} | {statistics.median(found):.2%} | {max(found):.2%} | {found.count(0)} |", flush=True)
 
 
 def methods(folder: Path) -> None:

@@ -72,8 +72,10 @@ class Colonies(WalkingModel):
         return Chart("cost of a trip", costs, log_time=True)
 
     def _ticks_to_learn(self, ants: int) -> int:
+        """Enough steps to train every automaton, and in traffic enough trips by each ant for the flows to settle."""
         if self.plan.is_traffic:
-            ticks = min(max(1000 * np.sqrt(len(self.places)), 10_000), 1e9 / ants)
+            automata = len(self.plan.names) * len(self.places)
+            ticks = min(max(10_000, 1000 * np.sqrt(len(self.places)), 12_000 * automata / ants), 2e9 / ants)
         else:
             ticks = (
                 np.clip(20_000 * np.count_nonzero(~self.terrain.closed_places), 2e6, 1e8) * len(self.plan.names) / ants

@@ -31,10 +31,10 @@ class Colony(Params):
 class _Who(Params):
     """A base of its own, so that the help and the viewer list these first."""
 
-    demo: Literal["rivals", "braess", "pareto"] = Field(
-        "rivals",
-        description="The built-in world, if there is no map or network: three colonies on a map, Braess's paradox, "
-        "or a random network whose links have a length and a risk.",
+    demo: Literal["rivals", "braess", "pareto"] | None = Field(
+        None,
+        description="The built-in world, if there is no map or network: rivals on a map (the default), "
+        "Braess's paradox, or a random network whose links have a length and a risk.",
     )
     colonies: Path | list[Any] | None = Field(
         None, description="A TOML file with a [[colony]] table for each. In Python, also a list of Colony."
@@ -77,7 +77,7 @@ class ColoniesParams(AntsParams, _Who):
             raise InputError(f"give {given[0]} or {given[1]}, not both", given[1])
         if self.trips is not None and self.network is None:
             raise InputError("trips need their network, such as X_net.tntp", "network")
-        if self.demo != "rivals" and not (self.network is None and self.map is None):
+        if self.demo and not (self.network is None and self.map is None):
             raise InputError("give a demo or a world of your own, not both", "demo")
 
 

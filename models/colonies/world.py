@@ -18,6 +18,7 @@ USUAL_SIZE = 32
 BLENDS = 9  # colonies between two attributes
 # More ants carry less each, so the flows are smoother. But every ant has a mark for every place.
 DRIVERS_PER_PLACE, MOST_DRIVERS, MOST_MARKS = 2500, 40_000, 4_000_000
+FEWEST_PER_COLONY = 250  # on average
 PAIR = np.dtype([("colony", "i8"), ("nest", "i8"), ("food", "i8"), ("trips", "f8"), ("ants", "i8")])
 
 
@@ -118,7 +119,8 @@ def _traffic(params: ColoniesParams, terrain: Terrain, demands: list[tntp.Demand
         raise InputError(f"{params.trips} has no trips from one zone to another")
     pairs = np.sort(np.array(listed, PAIR), order=["food", "nest"])
     foods, pairs["colony"] = np.unique(pairs["food"], return_inverse=True)
-    ants = params.ants or min(DRIVERS_PER_PLACE * len(place), MOST_DRIVERS, MOST_MARKS // len(place))
+    usual = min(DRIVERS_PER_PLACE * len(place), MOST_DRIVERS, MOST_MARKS // len(place))
+    ants = params.ants or max(usual, FEWEST_PER_COLONY * len(foods))
     pairs["ants"] = np.maximum(np.rint(pairs["trips"] / pairs["trips"].sum() * ants), 1)
     names = [f"to_{terrain.places.nodes[food]}" for food in foods]
     return Plan(names, [{terrain.weight: 1.0, CONGESTION: 1.0}] * len(names), pairs, is_traffic=True)
