@@ -1,10 +1,14 @@
 from . import adhoc as adhoc
 from . import ants as ants
 from . import bandit as bandit
+from . import colonies as colonies
 from . import game as game
 from . import kinship as kinship
+from . import tsp as tsp
 from .adhoc import AdHoc as AdHoc
 from .ants import Ants as Ants
 from .bandit import Bandit as Bandit
+from .colonies import Colonies as Colonies
 from .game import Game as Game
 from .kinship import Kinship as Kinship
+from .tsp import Tsp as Tsp

@@ -25,6 +25,7 @@ from .outcome import TERMINAL as TERMINAL
 from .outcome import Offered as Offered
 from .outcome import Outcome as Outcome
 from .parameterized import Parameterized as Parameterized
+from .pheromone import Pheromone as Pheromone
 from .pursuit import Pursuit as Pursuit
 from .q_learning import QLearning as QLearning
 from .random_choice import RandomChoice as RandomChoice
