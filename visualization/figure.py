@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter
@@ -21,7 +22,10 @@ def draw(model: Model) -> Figure:
     world, curve = figure.subplots(1, 2, width_ratios=(3, 2))
     figure.suptitle(title(model, model.tick), fontsize=14, parse_math=False)
     draw_scene(world, model.scene())
-    draw_curves(curve, model.datacollector.get_model_vars_dataframe(), model.chart)
+    collected = pd.DataFrame(model.datacollector.model_vars)
+    if not {"tick", *model.metric_names} <= set(collected):  # the user has put in a collector of their own
+        collected = pd.DataFrame([{"tick": model.tick, **model.metrics()}])
+    draw_curves(curve, collected, model.chart)
     return figure
 
 

@@ -55,21 +55,7 @@ def parse(
 
 
 def build(model_class: Any, given: argparse.Namespace) -> Any:
-    model = model_class(rng=given.seed, **given.options)
-    model.every = given.every
-    return model
-
-
-def run(model: Any, ticks: int | None, *, detailed_start: bool = False) -> None:
-    """Run, leaving about ROWS rows in the model's data collector.
-
-    With `detailed_start`, early rows lie closer together, as a logarithmic axis needs.
-    """
-    ticks = model.default_ticks if ticks is None else ticks
-    every = model.every or spacing(ticks)
-    with watched(model, ticks) as advance:
-        while model.running and not model.interrupted and model.tick < ticks:
-            advance(min(every, ticks - model.tick, 1 + model.tick // 50 if detailed_start else every))
+    return model_class(rng=given.seed, **given.options)
 
 
 def spacing(ticks: int) -> int:

@@ -30,7 +30,7 @@ def main(words: list[str]) -> None:
     if kind == "gif":
         animation.save_gif(model, _film(model, given.ticks, given.every), picture)
     else:
-        model_command.run(model, given.ticks, detailed_start=model.chart.log_time)
+        _run(model, given.ticks, given.every)
         draw(model).savefig(picture, format=kind, dpi=150)
     try:
         out.write_bytes(picture.getvalue())
@@ -39,6 +39,15 @@ def main(words: list[str]) -> None:
     print(f"Drew {out}: {model.tick:,} ticks, seed {model.seed}")
     if model.interrupted:
         raise KeyboardInterrupt
+
+
+def _run(model: Model, ticks: int | None, every: int | None) -> None:
+    """For a logarithmic axis, the early rows of the time series lie closer together."""
+    ticks = model.default_ticks if ticks is None else ticks
+    spacing, detailed = every or model_command.spacing(ticks), model.chart.log_time and not every
+    with model_command.watched(model, ticks) as advance:
+        while model.running and not model.interrupted and model.tick < ticks:
+            advance(min(spacing, ticks - model.tick, 1 + model.tick // 50 if detailed else spacing))
 
 
 def _film(model: Model, ticks: int | None, every: int | None) -> dict[int, Scene]:

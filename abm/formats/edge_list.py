@@ -8,7 +8,7 @@ from typing import Any
 
 from abm.engine.errors import InputError
 from abm.formats.network import Link, Network
-from abm.formats.table import NUMBER, SEPARATORS, Row, rows_of, top_rows, use_decimal_points
+from abm.formats.table import NUMBER, SEPARATORS, Row, fill_out, rows_of, top_rows, use_decimal_points
 
 END_NAMES = [
     ("source", "target"),
@@ -32,14 +32,8 @@ def parse(lines: list[str], path: Path, directed: bool) -> Network:
     except csv.Error as error:
         raise InputError(f"{path} is truncated or is not a table: {error}") from error
     columns = {name: index for index, name in enumerate(names) if name and index not in ends}
-    if len({name.lower() for name in names if name}) < sum(map(bool, names)):
-        raise InputError(f"{path}, line {header_line}: two columns have the same name")
+    fill_out(rows, names, header_line, path)
     for number, cells in rows:
-        if len(cells) > len(names):
-            raise InputError(
-                f"{path}, line {number}: {len(cells)} values for {len(names)} columns. Is a separator extra?"
-            )
-        cells += [""] * (len(names) - len(cells))
         if not (cells[ends[0]] and cells[ends[1]]):
             raise InputError(f"{path}, line {number}: a link needs a node at each end. Is the row truncated?")
     for index in columns.values():

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from abm.engine.errors import InputError, suggest
-from abm.formats.table import SEPARATORS, rows_of, top_rows, use_decimal_points
+from abm.formats.table import SEPARATORS, fill_out, rows_of, top_rows, use_decimal_points
 from abm.formats.text import read_lines
 
 KEYS = ("model", "settings", "vary", "cases", "runs", "ticks", "seed", "every", "agents")
@@ -66,16 +66,9 @@ def _table(lines: list[str], known: dict[str, str], path: Path) -> tuple[list[st
         raise InputError(f"{path} is empty")
     (line, header), separator = max(tops, key=lambda top: (familiar(top[0][1]), len(top[0][1])))
     names, rows = [named(cell) for cell in header], [row for row in rows_of(lines, separator) if row[0] > line]
-    if len(set(names) - {""}) < sum(map(bool, names)):
-        raise InputError(f"{path}, line {line}: two columns have the same name")
     if not rows:
         raise InputError(f"{path} needs a header that names options, and a row for each case")
-    for number, cells in rows:
-        if len(cells) > len(names):
-            raise InputError(
-                f"{path}, line {number}: {len(cells)} values for {len(names)} columns. Quote any with a comma."
-            )
-        cells += [""] * (len(names) - len(cells))
+    fill_out(rows, names, line, path)
     # Between commas, "3,4" is a cell. Between semicolons, a cell is written [3,4].
     for index in range(len(names)) if separator != "," else ():
         use_decimal_points(rows, index, separator)

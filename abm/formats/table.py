@@ -5,7 +5,10 @@ import csv
 import itertools
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
+
+from abm.engine.errors import InputError
 
 type Row = tuple[int, list[str]]  # with its line number
 
@@ -37,6 +40,18 @@ def top_rows(lines: list[str], separator: str) -> list[Row]:
         for row in itertools.islice(rows_of(lines, separator), 200):
             rows.append(row)
     return rows
+
+
+def fill_out(rows: list[Row], names: list[str], header_line: int, path: Path) -> None:
+    """Give each row a cell for each name."""
+    if len({name.lower() for name in names if name}) < sum(map(bool, names)):
+        raise InputError(f"{path}, line {header_line}: two columns have the same name")
+    for number, cells in rows:
+        if len(cells) > len(names):
+            raise InputError(
+                f"{path}, line {number}: {len(cells)} values for {len(names)} columns. Quote any with a separator."
+            )
+        cells += [""] * (len(names) - len(cells))
 
 
 def use_decimal_points(rows: list[Row], index: int, separator: str) -> None:

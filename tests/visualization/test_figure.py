@@ -1,6 +1,7 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
+import mesa
 import networkx as nx
 import numpy as np
 import pytest
@@ -44,6 +45,13 @@ def test_the_ants_scene_shows_the_learned_route():
     model.run(30_000)
     assert layer(model, "likeliest route").starts.tolist() == [list(cell) for cell in model.policy_path()[:-1]]
     assert abm.draw(model).axes[1].lines[0].get_ydata()[-1] == model.policy_cost
+
+
+def test_a_model_with_the_users_own_collector_can_be_drawn():
+    model = AdHoc(rng=1)
+    model.datacollector = mesa.DataCollector(agent_reporters={"place": "place"})
+    model.run(50)
+    assert list(abm.draw(model).axes[1].lines[0].get_xdata()) == [50]
 
 
 def test_the_adhoc_scene_shows_the_live_route():
