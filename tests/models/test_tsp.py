@@ -128,7 +128,7 @@ def test_local_search_untangles_a_circle(write, search):
 
 @pytest.mark.parametrize("method", ["automata", "mmas", "acs"])
 def test_learning_shortens_the_usual_tour(method):
-    first, last = (after(ticks, method=method, local_search="none", beta=1) for ticks in (1, 400))
+    first, last = (after(ticks, method=method, local_search="none", beta=1) for ticks in (1, None))
     assert last.mean_length < 0.95 * first.mean_length
     assert last.best_length < 1.05 * after(20).best_length
 
