@@ -21,10 +21,10 @@ from abm.learners.policy import checked_choice
 ANT = np.dtype(
     [
         ("came_from", "i8"),  # the place it has just left; at the start of a trip, the nest
-        ("trip", "i8"),  # marks the places it visits; counts from 1 to LAST_TRIP, and starts over
+        ("trip", "i4"),  # marks the places it visits; counts from 1 to LAST_TRIP, and starts over
+        ("explored", "i4"),  # 1 once it has taken a random step on this trip
         ("scouting", "f8"),  # its chance, at each step, of setting off on a random walk
         ("wandering", "i8"),  # random steps still to take
-        ("explored", "i8"),  # 1 once it has taken a random step on this trip
         ("patience", "f8"),  # steps before it gives up on this trip
         ("last_hops", "i8"),  # the length of its last route
     ]

@@ -49,7 +49,8 @@ class Colonies(WalkingModel):
         if fault := self._missing_route():
             raise InputError(fault, "trips" if plan.is_traffic else "colonies" if params.colonies else "food")
         self.plan_changes({*pairs["nest"].tolist(), *pairs["food"].tolist()})
-        self.params = params.model_copy(update={"weight": terrain.weight})
+        if params.network is not None:  # a demo's weight would stay behind when the viewer changes to another
+            self.params = params.model_copy(update={"weight": terrain.weight})
 
         self.measured: tuple[int, dict[str, float | None]] | None = None  # after so many trips
         # The metrics depend on the world: each colony adds its own.
