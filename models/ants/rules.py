@@ -134,12 +134,13 @@ def explores(state: State, row: int, here: int) -> bool:
 @rule
 def random_way_on(state: State, slot: int, here: int, came_from: int) -> int:
     """Any open link, but the way back only if there is no other: that gets an ant along a corridor far sooner."""
-    # Parallel links may all lead back, so the search for another ends after a time.
-    tries_left = 0 if state.ways_open[slot] == 1 else 30 * state.way.size(slot)
+    refusals = 0  # parallel links may all lead back, so the search for another has to end
     while True:
-        action, tries_left = below(state.way.size(slot), state.stream), tries_left - 1
-        if state.way[slot, action] > 0 and (state.target[here, action] != came_from or tries_left < 0):
-            return action
+        action = below(state.way.size(slot), state.stream)
+        if state.way[slot, action] > 0:
+            if state.target[here, action] != came_from or state.ways_open[slot] == 1 or refusals == 50:
+                return action
+            refusals += 1
 
 
 @rule
