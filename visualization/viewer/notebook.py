@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import solara
+
 from abm.engine.errors import InputError
 from abm.engine.model import Model
 from abm.visualization.viewer import exports
@@ -13,7 +15,7 @@ from abm.visualization.viewer.stage import Stage
 class View:
     def __init__(self, model: Model) -> None:
         self._stage = Stage(Session(model))
-        self._widget = Workbench.widget(stage=self._stage)
+        self._widget, self._rendering = solara.render(Workbench(self._stage))
 
     @property
     def model(self) -> Model:

@@ -100,7 +100,7 @@ FILES = {
         ("run adhoc --out apart.csv", "--out: cannot write"),
         ("run ant", "Did you mean 'ants'?"),
         ("run", "name a model"),
-        ("render ants --out a.pdf", "--out: a.pdf must end in .png or .svg"),
+        ("render ants --out a.pdf", "--out: a.pdf must end in .png, .svg or .gif"),
         ("render ants --out no/a.png", "--out: there is no folder"),
         ("walk", "invalid choice"),
     ],
