@@ -2,6 +2,7 @@
 
 import enum
 import importlib.util
+import os
 import re
 import sys
 import typing
@@ -40,6 +41,8 @@ class Control:
             raise InputError("choose a file to upload", self.option)
         if _names_code(text):
             raise InputError("the page cannot load code. Name yours on the command line.", self.option)
+        if self.kind != "choice" and any(map(_names_file, [text, *re.split("[;,]", text)])):
+            raise InputError("the page cannot name a file. Give yours on the command line.", self.option)
         if self.kind == "choice" and text not in self.choices:
             raise InputError(f"choose from: {', '.join(self.choices)}", self.option)
         return tuple(filter(None, map(str.strip, text.split(SEPARATOR)))) if self.kind == "list" else text
@@ -90,3 +93,10 @@ def _names_code(text: str) -> bool:
     packages = {source.partition(".")[0] for source in sources} - {""}  # finding a top-level package does not run it
     is_file = any(source.endswith(".py") for source in sources)
     return is_file or any(name in sys.modules or importlib.util.find_spec(name) for name in packages)
+
+
+def _names_file(text: str) -> bool:
+    """An option may take a name or a path. Paths beyond this folder are refused unseen, so as to betray nothing."""
+    path = Path(text.strip())
+    # Unlike Path.is_file, this does not raise for a name that is too long.
+    return bool(path.anchor) or text.strip().startswith("~") or ".." in path.parts or os.path.isfile(path)  # noqa: PTH113

@@ -63,6 +63,8 @@ def test_every_model_plays_pauses_takes_a_setting_and_resets(site, visit, name):
     fields = model_class.params_class.model_fields
     option = next(option for option, field in fields.items() if field.annotation is int)
     label, value = option.replace("_", " ").capitalize(), str(fields[option].default + 1)
+    if not tab.field(label).count():
+        tab.page.get_by_role("button", name="more settings").click()
     tab.enter(label, value)
     expect(tab.label).to_have_text("Tick 0")
     before = tab.command()

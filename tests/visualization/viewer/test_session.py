@@ -11,11 +11,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from abm.engine.errors import InputError
 from abm.engine.registry import registered
 from abm.engine.scene import Inspectable, Markers
 from abm.models import AdHoc, Ants, Kinship
 from abm.models.adhoc import Node
 from abm.visualization.viewer import exports
+from abm.visualization.viewer.controls import Control
 from abm.visualization.viewer.frames import frame
 from abm.visualization.viewer.history import POINTS, History
 from abm.visualization.viewer.session import Session
@@ -168,6 +170,16 @@ def test_no_control_runs_code_or_reads_a_named_file(name, write, tmp_path, monke
             assert option in session.errors
     assert session.model is model
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("entered", ["mine.csv", "a; mine.csv", "/no/such.csv", "a/../../such.csv", "~/such.csv"])
+def test_a_text_control_takes_no_path(entered, write, tmp_path, monkeypatch):
+    write("mine.csv", "1")
+    monkeypatch.chdir(tmp_path)
+    control = Control("game", "list", "")
+    assert control.parse("n0::n1/b@5; .5") == ("n0::n1/b@5", ".5")
+    with pytest.raises(InputError, match="cannot name a file"):
+        control.parse(entered)
 
 
 @pytest.mark.parametrize("seed", ["-1", "1.5", "9" * 5000])
