@@ -1,6 +1,7 @@
 """The base model: Mesa's face on a state of arrays that compiled rules advance."""
 
 import functools
+import io
 import math
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -10,6 +11,7 @@ import mesa
 import numpy as np
 from mesa.discrete_space import DiscreteSpace
 
+import abm
 from abm.engine.agent import Agent
 from abm.engine.errors import InputError
 from abm.engine.params import Params
@@ -77,6 +79,14 @@ class Model(mesa.Model):
 
     def scene(self) -> Scene:
         raise NotImplementedError
+
+    def _repr_png_(self) -> bytes | None:
+        """How a notebook displays a model: as a still picture, if it has a scene."""
+        if type(self).scene is Model.scene:
+            return None
+        image = io.BytesIO()
+        abm.draw(self).savefig(image, format="png", dpi=80)  # loaded on first use, so the engine needs no Matplotlib
+        return image.getvalue()
 
     @property
     def tick(self) -> int:

@@ -11,7 +11,7 @@ from abm.engine.memory import require_memory
 from abm.engine.places import GridPlaces
 from abm.engine.population import Population
 from abm.engine.population_model import PopulationModel
-from abm.engine.scene import Chart, Scene
+from abm.engine.scene import Chart, Details, Scene, Showcase
 from abm.engine.streams import new_stream
 from abm.models.kinship import genes, meeting, picture
 from abm.models.kinship.agents import Individual
@@ -51,6 +51,11 @@ class Kinship(PopulationModel):
         "mean_mating_stake",
     )
     chart = Chart("share of the living who are altruists", ("altruist_share",))
+    showcase = Showcase(
+        "Altruists give energy away, yet they spread, because those they help are mostly relatives with the same gene.",
+        options={"spatial": True},
+        speed=100,
+    )
     default_ticks = 4000
     places: GridPlaces
 
@@ -92,6 +97,12 @@ class Kinship(PopulationModel):
 
     def scene(self) -> Scene:
         return picture.scene(self)
+
+    def pick(self, point: np.ndarray, near: float) -> int | None:
+        return picture.pick(self, point)
+
+    def details(self, picked: int) -> Details:
+        return picture.details(self, picked)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """`lives` and `gifts`, each if its parameter asked for it."""

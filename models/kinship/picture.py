@@ -5,25 +5,63 @@ from typing import Any
 import numpy as np
 
 from abm.engine import scene as look
-from abm.engine.scene import Cells, Layer, Markers, Scene
+from abm.engine.scene import Bars, Cells, Details, Layer, Markers, Scene
 
 FAMILY_COLOURS = (look.GREEN, look.YELLOW, look.PINK, look.SKY, look.DARK_GREY)
 MOST_MARKERS = 20_000  # of a larger population, a sample is shown
+HALF_SIZE_ENERGY = 25
 
 
 def scene(model: Any) -> Scene:
-    grid, state, rows = model.places, model.state, model.living_rows
-    layers = _families(model, rows) if model.params.spatial else []
-    ids = state.individuals["id"][rows]
-    rows = rows[ids % (len(rows) // MOST_MARKERS + 1) == 0]
-    shown = state.individuals[rows]
-    points = grid.xy(state.place[rows]) + _spot_in_cell(shown["id"])
-    size = float(np.clip(14 / np.sqrt(model.params.capacity), 0.1, 0.7))
+    grid, rows = model.places, _shown_rows(model)
+    layers = _families(model, model.living_rows) if model.params.spatial else []
+    shown, points = model.state.individuals[rows], _points(model, rows)
+    altruist, energy = shown["altruist"] != 0, np.maximum(shown["energy"], 0)
+    # Winners of the hunt hold a hundred times what others do, so the size levels off.
+    size = np.clip(12 / np.sqrt(model.params.capacity), 0.1, 0.7) * (0.45 + 1.2 * energy / (energy + HALF_SIZE_ENERGY))
     layers += [
-        Markers("altruist", look.BLUE, points[shown["altruist"] != 0], size=size),
-        Markers("selfish", look.RED, points[shown["altruist"] == 0], "triangle", size=size),
+        Markers("altruist (larger: more energy)", look.BLUE, points[altruist], size=size[altruist]),
+        Markers("selfish", look.RED, points[~altruist], "triangle", size=size[~altruist]),
     ]
     return Scene(layers, (grid.width, grid.height))
+
+
+def pick(model: Any, point: np.ndarray) -> int | None:
+    """The id of the nearest individual. Its row would not do: that goes to another when it dies."""
+    rows = _shown_rows(model)
+    if not len(rows) or look.cell_at(point, model.places.width, model.places.height) is None:
+        return None
+    return int(model.state.individuals["id"][rows[np.hypot(*(_points(model, rows) - point).T).argmin()]])
+
+
+def details(model: Any, picked: int) -> Details:
+    rows = model.living_rows
+    if not len(rows := rows[model.state.individuals["id"][rows] == picked]):
+        return Details(f"Individual {picked:,} has died", None)
+    one, params = model.state.individuals[rows[0]], model.params
+    facts = {"energy": one["energy"], "age": model.tick - one["born"], "children": one["offspring"]}
+    facts["family"] = str(one["family"])
+    largest = {
+        "tax_rate": 1.0,
+        "allowance": params.max_allowance,
+        "poll_amount": params.max_poll,
+        "hunt_stake": params.max_hunt_stake,
+        "mating_stake": params.mating_energy,
+    }
+    genes = [(gene.replace("_", " "), one[gene] / (most or 1)) for gene, most in largest.items()]
+    kind, colour = ("altruist", look.BLUE) if one["altruist"] else ("selfish", look.RED)
+    title = f"Individual {picked:,}: {kind}"
+    return Details(title, _points(model, rows)[0], facts, [Bars("Its genes, as shares of their ranges", genes, colour)])
+
+
+def _shown_rows(model: Any) -> np.ndarray:
+    rows = model.living_rows
+    return rows[model.state.individuals["id"][rows] % (len(rows) // MOST_MARKERS + 1) == 0]
+
+
+def _points(model: Any, rows: np.ndarray) -> np.ndarray:
+    """Each keeps its spot within a cell for life."""
+    return model.places.xy(model.state.place[rows]) + 0.9 * look.scatter(model.state.individuals["id"][rows])
 
 
 def _families(model: Any, rows: np.ndarray) -> list[Layer]:
@@ -35,10 +73,5 @@ def _families(model: Any, rows: np.ndarray) -> list[Layer]:
     layers: list[Layer] = []
     for name, colour in zip(largest.tolist(), FAMILY_COLOURS, strict=False):
         share = np.bincount(place[family == name], minlength=len(grid)) / residents
-        layers.append(Cells(f"family {name}", colour, 0.5 * share.reshape(grid.height, grid.width)))
+        layers.append(Cells(f"family {name}", colour, 0.35 * share.reshape(grid.height, grid.width)))
     return layers
-
-
-def _spot_in_cell(ids: np.ndarray) -> np.ndarray:
-    """An offset from the cell's centre that an individual keeps for life. Drawing must not use the run's stream."""
-    return 0.9 * (np.outer(ids, (0.7548776662466927, 0.5698402909980532)) % 1 - 0.5)  # Roberts' even scatter

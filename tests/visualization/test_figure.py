@@ -1,9 +1,11 @@
+import io
 from pathlib import Path
 from xml.etree import ElementTree
 
 import networkx as nx
 import numpy as np
 import pytest
+from IPython.core.formatters import DisplayFormatter
 from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
@@ -23,6 +25,11 @@ def test_every_model_renders(abm_command, name, ticks):
     assert abm_command("render", name, *ticks, "--seed", 1, "--out", "a.png").status == 0
     scene = imread("a.png")[:, :1000, :3]
     assert np.isclose(scene, to_rgb(look.BLUE), atol=0.01).all(axis=-1).sum() > 200
+
+
+def test_a_notebook_shows_a_model_as_a_still_picture():
+    shown, _ = DisplayFormatter().format(AdHoc(rng=1))
+    assert imread(io.BytesIO(shown["image/png"])).std() > 0
 
 
 def test_a_picture_is_replaced_only_on_request(abm_command, write):

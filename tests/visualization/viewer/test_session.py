@@ -83,6 +83,20 @@ def test_the_inspector_shows_the_automata_themselves(ants):
     assert adhoc.details() is None
 
 
+def test_the_inspector_follows_an_individual_until_it_dies():
+    session = Session(build(Kinship, opening_settings(Kinship) | {"seed": 1}))
+    play(session, 50)
+    assert session.model.params.spatial
+    altruists = next(layer for layer in session.model.scene().layers if layer.label.startswith("altruist"))
+    session.pick(*altruists.points[altruists.size.argmax()], 0.1)
+    richest = max(session.model.agents.select(lambda one: one.altruist), key=lambda one: one.energy)
+    details = session.details()
+    assert (details.facts["energy"], dict(details.bars[0].shares)["tax rate"]) == (richest.energy, richest.tax_rate)
+    while richest.alive:
+        play(session, 10)
+    assert session.details().title == f"Individual {richest.unique_id:,} has died"
+
+
 @pytest.mark.parametrize("toggles", [1, 2, 3])
 @pytest.mark.parametrize("cell", [(20, 4), (25, 11)], ids=["open", "wall"])
 def test_edits_within_one_tick_are_repeated(ants, repeats, cell, toggles):
