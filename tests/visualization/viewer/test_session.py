@@ -11,11 +11,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from abm.engine.errors import InputError
 from abm.engine.registry import registered
 from abm.engine.scene import Inspectable, Markers
 from abm.models import AdHoc, Ants, Kinship
 from abm.models.adhoc import Node
 from abm.visualization.viewer import exports
+from abm.visualization.viewer.controls import Control
 from abm.visualization.viewer.frames import frame
 from abm.visualization.viewer.history import POINTS, History
 from abm.visualization.viewer.session import Session
@@ -79,6 +81,20 @@ def test_the_inspector_shows_the_automata_themselves(ants):
     assert dict(adhoc.details().bars[1].shares)["stay"] > 0.99
     adhoc.pick(9, 9, 0.1)
     assert adhoc.details() is None
+
+
+def test_the_inspector_follows_an_individual_until_it_dies():
+    session = Session(build(Kinship, opening_settings(Kinship) | {"seed": 1}))
+    play(session, 50)
+    assert session.model.params.spatial
+    altruists = next(layer for layer in session.model.scene().layers if layer.label.startswith("altruist"))
+    session.pick(*altruists.points[altruists.size.argmax()], 0.1)
+    richest = max(session.model.agents.select(lambda one: one.altruist), key=lambda one: one.energy)
+    details = session.details()
+    assert (details.facts["energy"], dict(details.bars[0].shares)["tax rate"]) == (richest.energy, richest.tax_rate)
+    while richest.alive:
+        play(session, 10)
+    assert session.details().title == f"Individual {richest.unique_id:,} has died"
 
 
 @pytest.mark.parametrize("toggles", [1, 2, 3])
@@ -168,6 +184,16 @@ def test_no_control_runs_code_or_reads_a_named_file(name, write, tmp_path, monke
             assert option in session.errors
     assert session.model is model
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("entered", ["mine.csv", "a; mine.csv", "/no/such.csv", "a/../../such.csv", "~/such.csv"])
+def test_a_text_control_takes_no_path(entered, write, tmp_path, monkeypatch):
+    write("mine.csv", "1")
+    monkeypatch.chdir(tmp_path)
+    control = Control("game", "list", "")
+    assert control.parse("n0::n1/b@5; .5") == ("n0::n1/b@5", ".5")
+    with pytest.raises(InputError, match="cannot name a file"):
+        control.parse(entered)
 
 
 @pytest.mark.parametrize("seed", ["-1", "1.5", "9" * 5000])
