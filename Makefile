@@ -6,15 +6,19 @@ CANDIDATES := python3 python3.12 python3.13 python3.14 python $(wildcard $(or $(
 PYTHON ?= $(shell for python in $(CANDIDATES); do \
 	$$python -c 'import sys, ensurepip; sys.exit(sys.version_info < (3, 12))' 2>/dev/null && echo $$python && break; done)
 
-.PHONY: demo test lint bench chromium
+.PHONY: demo test test-all lint bench chromium
 
 demo: $(READY)
 	$(BIN)/abm render ants --seed 1 --out demo.png --force
 
 # Compiled rules check no bounds, so the models' tests run with Numba's checks switched on.
 test: lint chromium
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 tests/models
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 -m 'not exhaustive' tests/models
 	$(BIN)/pytest -n 2 --ignore tests/models
+
+# Also every learner in every world.
+test-all: test
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 -m exhaustive tests/models
 
 # Only in the wheel do models/ and visualization/ lie inside abm/, where mypy and import-linter can find them.
 lint: $(READY)

@@ -21,7 +21,7 @@ from abm.engine.params import Params
 from abm.experiments.mesa_adapter import adapted
 from abm.experiments.record import keywords_for
 from abm.experiments.signals import on_interrupt
-from abm.learners.base import Learner
+from abm.learners.option import learner_and_settings
 
 ROWS = 500  # in one run's time series, unless --every says otherwise
 NO_END = 2**62  # ticks, for a run that the clock will stop
@@ -109,7 +109,7 @@ def _add_learner_settings(parser: Parser, params: Any, words: list[str]) -> None
     early.add_argument("--learner", default=params.model_fields["learner"].default)
     name = early.parse_known_args(words)[0].learner
     with blame("learner"):
-        learner = registry.find("learner", name, Learner)
+        learner, _ = learner_and_settings(name)
     _add_fields(parser.add_argument_group(f"settings of {name}"), learner, "learner.", params.defaults_for(learner))
     # A sweep may choose its learner elsewhere, so any other setting is left for the learner itself to refuse.
     for spelling in {word.partition("=")[0] for word in words if word.startswith("--learner.")}:

@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import json
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -148,9 +149,15 @@ class Design:
             if setting:
                 value = value[setting] if isinstance(value, Mapping) else getattr(value, setting)
             elif isinstance(value, Params):  # a learner, which the world has completed with its defaults
-                value = type(value) if isinstance(given, str) else given
+                value = _own_settings(value, given) if isinstance(given, str) else given
             converted[name] = value
         return converted
+
+
+def _own_settings(learner: Params, text: str) -> Any:
+    """The learner that `lri` or `lri(rate=0.5)` names, with no settings but those."""
+    named = {name: getattr(learner, name) for name in re.findall(r"(\w+)\s*=", text.partition("(")[2])}
+    return type(learner)(**named) if named else type(learner)
 
 
 def stored(value: Any) -> Any:

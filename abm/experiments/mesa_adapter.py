@@ -2,7 +2,9 @@
 
 import ast
 import contextlib
+import copy
 import copyreg
+import dis
 import functools
 import inspect
 import random
@@ -36,15 +38,17 @@ class MesaAdapter:
         self.seed, self.params = as_seed(rng), self.params_class(**options)
         self.tick, self.interrupted = 0, False
         given = {name: value for name, value in self.params if name in options}
-        self.input_files = [Path(value) for value in given.values() if names_a_file(value)]
+        self.input_files = [Path(value) for _, value in self.params if names_a_file(value)]
         # Models often draw from these unawares, as NetworkX's generators do.
         random.seed(self.seed)
         np.random.seed(self.seed % 2**32)  # noqa: NPY002
-        self.model = self._build(given)
-        theirs = next((value for value in vars(self.model).values() if isinstance(value, mesa.DataCollector)), None)
+        self.model = self._build(copy.deepcopy(given))  # a model may change a list or graph that its replicates share
+        held = [getattr(self.model, "datacollector", None), *vars(self.model).values()]
+        theirs = next((value for value in held if isinstance(value, mesa.DataCollector)), None)
         if theirs is None:
             raise InputError(f"{self.wrapped_class.__name__} has no DataCollector, so there is nothing to measure")
-        self._model_reporters = theirs.model_reporters
+        self._theirs, self._model_reporters = theirs, theirs.model_reporters
+        self._row_is_current, self._collects_first = False, _collects_first(self.wrapped_class)
         self.agent_reporters = theirs.agent_reporters
         self.agenttype_reporters = theirs.agenttype_reporters
 
@@ -69,11 +73,21 @@ class MesaAdapter:
         for _ in range(ticks):
             if self.interrupted or not self.running:
                 break
+            rows = self._rows()
             self.model.step()
+            self._row_is_current = self._rows() > rows and not self._collects_first
             self.tick += 1
 
+    def _rows(self) -> int:
+        return len(next(iter(self._theirs.model_vars.values()), ()))
+
     def metrics(self) -> dict[str, Any]:
-        """Measured now. The model's own last row may be a step old: many collect before they move."""
+        """The row that the model collected in its last step, unless that is a step old: many collect before they move.
+
+        Only the model's own row holds a count that it resets after collecting, such as this step's births.
+        """
+        if self._row_is_current:
+            return {name: values[-1] for name, values in self._theirs.model_vars.items()}
         collector = mesa.DataCollector(self._model_reporters)
         try:
             collector.collect(self.model)
@@ -131,6 +145,15 @@ def names_a_file(value: Any) -> bool:
     return False
 
 
+@functools.cache
+def _collects_first(model_class: type) -> bool:
+    """Does `step` call anything after its last `collect`, or show none? Then its row may be out of date."""
+    step = inspect.unwrap(model_class.step)  # type: ignore[attr-defined]
+    steps = list(dis.get_instructions(step))
+    collects = [index for index, instruction in enumerate(steps) if instruction.argval == "collect"]
+    return not collects or sum(instruction.opname.startswith("CALL") for instruction in steps[collects[-1] :]) > 1
+
+
 def _literal(value: Any) -> Any:
     """Text from a command line or a CSV file, as the Python value that it spells, if any."""
     if not isinstance(value, str):
@@ -143,8 +166,16 @@ def _literal(value: Any) -> Any:
 
 def _number(value: Any) -> Any:
     if isinstance(value := _literal(value), str):
+        if value.lstrip("+-") == "inf":
+            return float(value)
         raise InputError(f"should be a number, not {value!r}")
     return value
+
+
+def _whole_if_possible(value: Any) -> Any:
+    """pandas turns the whole numbers in a column with gaps into floats."""
+    number = _number(value)
+    return int(number) if isinstance(number, float) and number.is_integer() else number
 
 
 def _field(annotation: Any, default: Any) -> tuple:
@@ -152,7 +183,10 @@ def _field(annotation: Any, default: Any) -> tuple:
     if kind is None and isinstance(default, str):
         kind = Any
     elif kind is None:
-        kind = Annotated[Any, pydantic.BeforeValidator(_number if isinstance(default, int | float) else _literal)]
+        convert = (
+            _whole_if_possible if type(default) is int else _number if isinstance(default, int | float) else _literal
+        )
+        kind = Annotated[Any, pydantic.BeforeValidator(convert)]
     return kind, ... if default is inspect.Parameter.empty else default
 
 

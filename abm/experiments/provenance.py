@@ -1,5 +1,6 @@
 """What a result depends on beyond its settings: input files, code and libraries. And whether a sweep may resume."""
 
+import enum
 import hashlib
 import importlib.metadata
 import platform
@@ -17,6 +18,7 @@ from abm.engine.registry import is_users
 from abm.experiments.record import plain, text_of
 
 DECISIVE = ("learning-abm", "mesa", "numba", "numpy")  # another version of one of these may give other numbers
+_BOOKKEEPING = ("__", "_abc_", "_datasets", "_scenario_defaults")  # what Python and Mesa keep on a class
 
 
 def versions() -> dict[str, str]:
@@ -34,6 +36,7 @@ class Code:
     def __init__(self, roots: Iterable[Any]) -> None:
         self.hashes: dict[str, str] = {}
         self.modules: dict[str, ModuleType] = {}
+        self._described: set[int] = set()
         self._seen: dict[int, Any] = {}
         for root in roots:
             self._follow(root, is_root=True)
@@ -84,7 +87,7 @@ class Code:
         """Bytecode, and the data that it reads. Other definitions are followed, and get hashes of their own."""
         match value:
             case type():
-                own = {k: v for k, v in vars(value).items() if not k.startswith("_") or callable(v)}
+                own = {k: v for k, v in vars(value).items() if not k.startswith(_BOOKKEEPING) or callable(v)}
                 own = {k: v for k, v in own.items() if not k.startswith("__pydantic") and k != "model_config"}
                 defaults = {name: field.default for name, field in getattr(value, "model_fields", {}).items()}
                 return [base.__name__ for base in value.__bases__], self._data(own | defaults)
@@ -110,6 +113,12 @@ class Code:
             function = getattr(value, "__wrapped__", value)
             lambda_code = isinstance(function, FunctionType) and function.__name__ == "<lambda>" and function.__code__
             return getattr(value, "__name__", None), lambda_code and fingerprint(lambda_code)
+        if type(value).__module__ == "__main__" or is_users(sys.modules.get(type(value).__module__)):
+            if id(value) in self._described:
+                return None
+            self._described.add(id(value))
+            self._follow(type(value))
+            return str(value) if isinstance(value, enum.Enum) else self._data(getattr(value, "__dict__", repr(value)))
         return type(value).__name__ if " at 0x" in str(value) else plain(value)
 
 

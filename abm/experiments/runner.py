@@ -27,6 +27,7 @@ from abm.experiments.signals import on_interrupt, uninterrupted
 from abm.experiments.tables import POSITION, Tables, identified, joined, option_columns
 
 MOST_ROWS_HELD = 100_000
+MOST_PARTS_AT_ONCE = 100
 
 
 class Tally(NamedTuple):
@@ -150,8 +151,10 @@ class _Writer:
             if not held:
                 return
             positions = {name: table[POSITION].to_numpy() for name, table in held.items()}
-            # A part holds an unbroken stretch of the runs to do, so the parts in order give the rows in order.
-            breaks = np.flatnonzero(np.diff(np.searchsorted(self.todo, positions["runs"])) > 1) + 1
+            # A part holds an unbroken stretch of runs, so that the parts in order give the rows in order. Scattered
+            # runs, such as those of an added value, would make a file each: they go together, and `load` sorts them.
+            breaks = np.flatnonzero(np.diff(positions["runs"]) > 1) + 1
+            breaks = breaks if len(breaks) < MOST_PARTS_AT_ONCE else breaks[:0]
             for stretch in np.split(positions["runs"], breaks):
                 part = {}
                 for name, table in held.items():

@@ -15,7 +15,8 @@ from abm.engine.errors import InputError, suggest
 from abm.experiments import store
 from abm.experiments.record import text_of
 
-IDENTITY = ("model", "settings", "ticks", "every", "vary", "cases", "inputs", "code")
+IDENTITY = ("model", "settings", "ticks", "every", "vary", "cases", "inputs", "code", "versions")
+SUMMARY = ("metric", "runs", "missing", "mean", "low", "high", "sd", "interval")
 
 
 @dataclass
@@ -59,6 +60,13 @@ class Study:
         if runs.empty:
             raise InputError(f"no run has finished yet in {', '.join(experiments)}")
         series = joined((store.load_table(f, "series") for f in experiments if with_series), ["run", "seed", "tick"])
+        # An option may have the name of one of the summary's own columns.
+        renamed = {name: f"{name} (option)" for name in factors if name in SUMMARY}
+        runs, series, factors = (
+            runs.rename(columns=renamed),
+            series.rename(columns=renamed),
+            [renamed.get(f, f) for f in factors],
+        )
         known = [name for name in runs.select_dtypes("float") if name not in (*factors, *case_options, "ticks")]
         for name in metrics:
             if name not in (*known, "ticks"):
@@ -76,7 +84,9 @@ class Study:
             raise InputError(
                 f"no tick from {first} to {last} was recorded; the last is {self.series['tick'].max()}", "window"
             )
-        key, timed = ["experiment", "run", "seed"], [name for name in self.metrics if name in inside]
+        key, timed = ["experiment", "run", "seed"], self.metrics
+        if untimed := [name for name in timed if name not in inside]:
+            raise InputError(f"{untimed[0]} has no time series to average", "window")
         runs = self.runs.drop(columns=timed).merge(inside.groupby(key)[timed].mean().reset_index(), "left", key)
         return replace(self, runs=runs)
 
@@ -84,7 +94,7 @@ class Study:
         """A row per metric and setting."""
         rows = [intervals(self.runs, self.factors, name, confidence).assign(metric=name) for name in self.metrics]
         table = pd.concat(rows, ignore_index=True)
-        return table[[*self.factors, "metric", "runs", "missing", "mean", "low", "high", "sd", "interval"]]
+        return table[[*self.factors, *SUMMARY]]
 
     def against(self, baseline: str, confidence: float = 0.95) -> pd.DataFrame:
         """The summary, with each setting's difference from the baseline that has the same other factors.
@@ -116,7 +126,9 @@ class Study:
             spelt = table[factor].map(text_of)
             named, _, value = baseline.partition("=")
             matches = spelt == baseline
-            if named == factor:
+            if named == factor.removesuffix(" (option)"):
+                named = factor
+                value = value.lower() if value.lower() in ("true", "false") else value
                 matches = (spelt == value) | (
                     pd.to_numeric(spelt, errors="coerce") == pd.to_numeric(value, errors="coerce")
                 )

@@ -32,7 +32,7 @@ def parse(lines: list[str], path: Path, directed: bool) -> Network:
     except csv.Error as error:
         raise InputError(f"{path} is truncated or is not a table: {error}") from error
     columns = {name: index for index, name in enumerate(names) if name and index not in ends}
-    fill_out(rows, names, header_line, path)
+    fill_out(rows, [name.lower() for name in names], header_line, path)
     for number, cells in rows:
         if not (cells[ends[0]] and cells[ends[1]]):
             raise InputError(f"{path}, line {number}: a link needs a node at each end. Is the row truncated?")

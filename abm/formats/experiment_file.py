@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from abm.engine.errors import InputError, suggest
-from abm.formats.table import SEPARATORS, fill_out, rows_of, top_rows, use_decimal_points
+from abm.formats.table import NUMBER, SEPARATORS, fill_out, rows_of, top_rows, use_decimal_points
 from abm.formats.text import read_lines
 
 KEYS = ("model", "settings", "vary", "cases", "runs", "ticks", "seed", "every", "agents")
@@ -40,7 +40,11 @@ def read_cases(path: Path, options: Collection[str]) -> dict[str, dict[str, Any]
         tables = read_toml(path)
         return _cases(tables.get("cases", tables), path)
     try:
-        names, rows = _table(read_lines(path), {name.lower(): name for name in [*options, "case"]}, path)
+        names, rows = _table(
+            read_lines(path),
+            {name.lower(): name for name in options} | {name: name for name in [*options, "case"]},
+            path,
+        )
     except csv.Error as error:
         raise InputError(f"{path} is not a table: {error}") from error
     cases: dict[str, dict[str, Any]] = {}
@@ -56,7 +60,7 @@ def read_cases(path: Path, options: Collection[str]) -> dict[str, dict[str, Any]
 def _table(lines: list[str], known: dict[str, str], path: Path) -> tuple[list[str], list]:
     def named(cell: str) -> str:
         owner, dot, setting = cell.partition(".")
-        return known.get(owner.lower().replace("-", "_"), owner) + dot + setting.lower()
+        return known.get(owner, known.get(owner.lower().replace("-", "_"), owner)) + dot + setting.lower()
 
     def familiar(cells: list[str]) -> int:
         return sum(named(cell).partition(".")[0] in known.values() for cell in cells)
@@ -69,6 +73,11 @@ def _table(lines: list[str], known: dict[str, str], path: Path) -> tuple[list[st
     if not rows:
         raise InputError(f"{path} needs a header that names options, and a row for each case")
     fill_out(rows, names, line, path)
+    values = [cell for _, cells in rows for cell in cells if NUMBER.fullmatch(cell)]
+    if separator != "," and any("," in value for value in values) and any("." in value for value in values):
+        raise InputError(
+            f"{path} has numbers with a comma and numbers with a point. Use one decimal mark, and no other."
+        )
     # Between commas, "3,4" is a cell. Between semicolons, a cell is written [3,4].
     for index in range(len(names)) if separator != "," else ():
         use_decimal_points(rows, index, separator)

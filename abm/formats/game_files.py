@@ -113,14 +113,35 @@ def _csv(path: Path) -> tuple:
             raise InputError(
                 f"{path}, line {number}: a row needs {len(payoffs[0])} payoffs, each written as 3 or (3, 1)"
             )
+    _check_doubts(header, [cells[named:] for _, cells in body], named, path)
     columns = header[-len(payoffs[0]) :] if len(header) >= len(payoffs[0]) else range(len(payoffs[0]))
     return payoffs, [[cells[0] for _, cells in body] if named else range(len(body)), columns]
+
+
+def _check_doubts(header: list[str], rows: list[list[str]], named: bool, path: Path) -> None:
+    """Refuse tables that could as well be another game."""
+    numbers = [cell for row in rows for cell in row if NUMBER.fullmatch(cell)]
+    if len(header) > 1 and len(header) not in (len(rows[0]), len(rows[0]) + named):
+        doubt = f"the header names {sum(map(bool, header))} columns, but the rows hold {len(rows[0])} payoffs"
+    elif any("," in cell for cell in numbers) and any("." in cell for cell in numbers):
+        doubt = "some numbers have a comma and some a point"
+    elif len(numbers) > 1 and all(re.fullmatch(r"-?\d+,-?\d+", cell) for row in rows for cell in row):
+        doubt = f"{numbers[0]} could be one number or two"
+    elif len(rows[0]) == 1 and not named and not NUMBER.fullmatch(rows[0][0]) and "(" not in rows[0][0]:
+        doubt = f"{rows[0][0]} could be two columns or a pair"
+    elif {"row", "col"} <= {name.lower()[:3] for name in header[:2]}:
+        doubt = "it lists joint actions, and must be a matrix"
+    else:
+        return
+    raise InputError(f"{path}: {doubt}. Part the cells with commas, and write them as 3, 1.5 or (3, 1).")
 
 
 def _cell(text: str, separator: str) -> tuple[float, float] | None:
     """Without brackets or a space, 1,5 is one and a half between semicolons, and elsewhere could be either."""
     if NUMBER.fullmatch(text):
         return None if "," in text and separator != ";" else (float(text.replace(",", ".")),) * 2
+    if "\xa0" in text or "\u202f" in text:  # these mark thousands
+        return None
     parts = re.split(r"\s*;\s*|,?\s+" if re.search(r"[\s;]", text.strip("() ")) else ",", text.strip("() "))
     if len(parts) == 2 and all(map(NUMBER.fullmatch, parts)):
         first, second = (float(part.replace(",", ".")) for part in parts)

@@ -44,13 +44,11 @@ def top_rows(lines: list[str], separator: str) -> list[Row]:
 
 def fill_out(rows: list[Row], names: list[str], header_line: int, path: Path) -> None:
     """Give each row a cell for each name."""
-    if len({name.lower() for name in names if name}) < sum(map(bool, names)):
+    if len({name for name in names if name}) < sum(map(bool, names)):
         raise InputError(f"{path}, line {header_line}: two columns have the same name")
     for number, cells in rows:
         if len(cells) > len(names):
-            raise InputError(
-                f"{path}, line {number}: {len(cells)} values for {len(names)} columns. Quote any with a separator."
-            )
+            raise InputError(f"{path}, line {number}: {len(cells)} values for {len(names)} columns. Is one extra?")
         cells += [""] * (len(names) - len(cells))
 
 

@@ -5,6 +5,7 @@
 The maximum is over the actions offered in s', and is 0 where nothing follows.
 """
 
+import contextlib
 import math
 from typing import Any, Self
 
@@ -114,4 +115,7 @@ class QLearning(Learner):
         """Whoever sets an epsilon does not want a world's schedule of temperatures in its place."""
         if "epsilon" in settings and "temperature" not in settings and defaults.get("temperature"):
             defaults = {name: value for name, value in defaults.items() if name not in ("temperature", "cooling")}
+        with contextlib.suppress(KeyError, TypeError, ValueError):  # nor whoever sets a low temperature to see it rise
+            if float(settings["temperature"]) < defaults["final_temperature"]:
+                defaults = defaults | {"final_temperature": settings["temperature"]}
         return super().with_defaults(defaults, settings)

@@ -54,7 +54,7 @@ def _linear(learner: Any, penalties: np.ndarray, continuous: bool) -> dict[str, 
     )
     found = {
         "method": "the mean ODE, which is exact as the rate goes to 0",
-        "epsilon_optimal": ratio == 0 or type(learner) is RewardEpsilonPenalty,
+        "epsilon_optimal": ratio <= 0.1,  # the penalty's step is far below the reward's
         "limit_penalty": rest @ penalties,
         "stationary_actions": rest,
         "penalty_at": dict(zip(TICKS, path @ penalties, strict=True)),

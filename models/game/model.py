@@ -49,6 +49,12 @@ class Game(TracedModel):
         players = len(table.shape)
         if params.players not in (None, players):
             raise InputError(f"this game has {players} players", "players")
+        if params.learners and params.learner != GameParams().learner:
+            raise InputError(
+                "give one learner for all, or learners with their settings in brackets, not both", "learner"
+            )
+        if params.k != GameParams.model_fields["k"].default and str(params.game).lower() != "penalty":
+            raise InputError("only the penalty game has a k", "k")
         self.learners = params.learners or (params.learner,)
         if params.learners and not len(params.learners) == players <= MOST_LEARNERS:
             raise InputError(
@@ -140,6 +146,10 @@ class Game(TracedModel):
     def _read_table(self) -> GameTable:
         given = self.params.game
         if not isinstance(given, str | Path):
+            if isinstance(given, list | tuple) and len(given) == 2 and all(getattr(m, "ndim", 0) == 2 for m in given):
+                raise InputError(
+                    "two matrices could be rows, or each player's payoffs. For those, use np.stack(..., axis=-1)."
+                )
             return given if isinstance(given, GameTable) else GameTable.of(given)
         if str(given).lower() in library.NAMES:
             return library.built_in(str(given).lower(), self.params.players, self.params.k)

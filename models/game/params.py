@@ -13,11 +13,14 @@ from abm.learners.linear import RewardInaction
 from abm.learners.option import LearningParams
 from abm.learners.q_learning import QLearning
 from abm.learners.wolf import Wolf
+from abm.models.game.library import NAMES
 
 
 class GameParams(LearningParams):
     game: Any = Field(
-        "climbing", description="A built-in game, or a Gambit .nfg, CSV or TOML file. In Python, also an array."
+        "climbing",
+        description="A built-in game, or a Gambit .nfg, CSV or TOML file. In Python, also an array.",
+        examples=list(NAMES),
     )
     learners: tuple[Any, ...] = Field(
         (), description="A learner for each player, in place of one for all: lri,q or 'lri(rate=0.2),q'."

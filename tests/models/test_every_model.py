@@ -46,9 +46,15 @@ def cells_agree_with_agents(model):
     return sorted(listed, key=lambda pair: pair[0]) == [(agent.unique_id, agent.cell) for agent in model.agents]
 
 
+def pairing(name, learner):
+    """Each pairing is a compilation. `make test` tries all learners in adhoc and a few in all worlds."""
+    quick = name == "adhoc" or learner in (None, "lri", "q") or learner in ONLY_IN
+    return pytest.param(name, learner, marks=[] if quick else [pytest.mark.exhaustive])
+
+
 @pytest.mark.parametrize(
     ("name", "learner"),
-    [(name, learner) for name in MODELS for learner in (registered("learner") if name in LEARNING else [None])],
+    [pairing(name, learner) for name in MODELS for learner in (registered("learner") if name in LEARNING else [None])],
 )
 def test_one_seed_gives_one_run_however_it_is_cut(name, learner, snapshot):
     model_class, options = MODELS[name], {"learner": learner} if learner else {}

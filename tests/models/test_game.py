@@ -131,6 +131,10 @@ def test_rewards_arrive_late_and_with_noise():
     assert found["mean_payoff"].std() == pytest.approx(3 / np.sqrt(2), rel=0.06)
 
 
+def test_a_low_temperature_does_not_rise_to_the_worlds_final_one():
+    assert Game(learner="q(temperature=0.05)").params.learner.final_temperature == 0.05
+
+
 def test_a_tie_is_not_counted_as_finding_the_first_action():
     assert means("random", "climbing", 10, runs=4000)["optimal"] == pytest.approx(1 / 9, abs=0.015)
 
@@ -209,6 +213,9 @@ def test_gambits_games_have_their_known_equilibria(abm_command, data, name, pure
         ({"game": [[1, 2], [3]]}, "rows of equal length"),
         ({"game": [[np.nan]]}, "finite"),
         ({"game": np.zeros((2, 2, 3))}, "not a table for 2 players"),
+        ({"game": [np.eye(2), np.eye(2)]}, "two matrices"),
+        ({"learners": "lri,lri", "learner": {"rate": 0.9}}, "not both"),
+        ({"k": -5}, "only the penalty game"),
         ({"players": 3}, "has 2 players"),
         ({"game": "formation", "players": 14}, "memory"),
         ({"learners": "lri"}, "each of the 2 players"),

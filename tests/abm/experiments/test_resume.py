@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 import abm
-from abm.experiments import store
+from abm.experiments import provenance, store
 
 FIRST = {"vary": {"walkers": [1, 2]}, "notes": "notes.txt", "runs": 2, "ticks": 3, "every": 2, "workers": 1}
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
@@ -67,6 +67,22 @@ def test_any_other_change_is_refused_and_touches_nothing(walk, started, contents
     with pytest.raises(abm.InputError, match=reason):
         abm.sweep(walk, **options, out="out")
     assert contents(Path("out")) == before
+
+
+def test_a_notebooks_objects_and_private_constants_count_as_code():
+    cell = "class Config:\n    def __init__(self): self.x = {}\nconfig = Config()\n"
+    cell += "class M:\n    _RATE = {}\n    def f(self): return config.x"
+
+    def hashes(*values):
+        exec(cell.format(*values), notebook := {"__name__": "__main__"})
+        return provenance.Code([notebook["M"]]).hashes
+
+    assert hashes(1, 1) == hashes(1, 1)
+    assert hashes(1, 2) != hashes(1, 1)
+    exec(cell.format(1, 1), notebook := {"__name__": "__main__"})
+    before = provenance.Code([notebook["M"]]).hashes
+    notebook["config"].x = 2
+    assert provenance.Code([notebook["M"]]).hashes != before
 
 
 def test_two_sweeps_cannot_write_one_folder(walk, started):

@@ -11,6 +11,7 @@ import pytest
 from mesa import examples
 
 import abm
+from abm.formats.experiment_file import read_cases
 from abm.learners import QLearning, RewardInaction
 from abm.models import AdHoc, Ants
 
@@ -160,6 +161,49 @@ def test_a_row_is_what_mesa_itself_gives():
     model = examples.PdGrid(width=7, height=7, rng=row["seed"])
     model.run_for(3)
     assert row["Cooperating_Agents"] == model.datacollector.model_vars["Cooperating_Agents"][-1]
+
+
+def test_a_learners_settings_in_brackets_count(abm_command):
+    words = [
+        "--vary",
+        "learner=lri(rate=0.9),lri(rate=0.01)",
+        "--runs",
+        400,
+        "--ticks",
+        2000,
+        "--workers",
+        1,
+        "--seed",
+        1,
+    ]
+    assert abm_command("sweep", "bandit", *words, "--out", "out").status == 0
+    means = abm.load("out").runs.groupby("learner")["optimal"].mean().to_dict()
+    assert means == pytest.approx({"lri(rate=0.9)": 0.751, "lri(rate=0.01)": 1}, abs=0.08)
+    done = abm_command("run", "bandit", "--learner", "lri(rate=0.9)", "--ticks", 1, "--json")
+    assert json.loads(done.out)["params"]["learner.rate"] == 0.9
+
+
+class Shop(mesa.Model):
+    """Changes a list that it is given, and resets a counter after collecting it."""
+
+    def __init__(self, stock, n=1, N=1, mean=0, rng=None):
+        super().__init__(rng=rng)
+        self.stock, self.sold, self.batch = stock, 0, len(range(n)) + 10 * N
+        self.datacollector = mesa.DataCollector({"left": lambda model: model.stock[0], "sold": "sold"})
+
+    def step(self):
+        self.stock[0] -= 1
+        self.sold += self.batch
+        self.datacollector.collect(self)
+        self.sold = 0
+
+
+def test_runs_share_nothing_and_keep_the_models_own_last_row(abm_command, write):
+    cases = pd.DataFrame({"n": [2, None], "N": [None, 3]})
+    runs = abm.sweep(Shop, stock=[100], cases=cases, vary={"mean": [0]}, runs=2, out="out", **QUICK)
+    assert runs[["left", "sold"]].to_numpy().tolist() == [[97, 12]] * 2 + [[97, 31]] * 2
+    assert "mean (option)" in abm_command("report", "out", "--baseline", "mean=0").out
+    assert read_cases(write("a.csv", "N,n\n1,2"), ["n", "N"]) == {"0": {"N": "1", "n": "2"}}
 
 
 class Careless(mesa.Model):
