@@ -49,7 +49,7 @@ class Game(TracedModel):
         players = len(table.shape)
         if params.players not in (None, players):
             raise InputError(f"this game has {players} players", "players")
-        if params.learners and params.learner != GameParams().learner:
+        if params.learners and params.learner != GameParams.complete({}):
             raise InputError(
                 "give one learner for all, or learners with their settings in brackets, not both", "learner"
             )
