@@ -11,14 +11,16 @@ PYTHON ?= $(shell for python in $(CANDIDATES); do \
 demo: $(READY)
 	$(BIN)/abm render ants --seed 1 --out demo.png --force
 
-# Compiled rules check no bounds, so the models' tests run with Numba's checks switched on.
+# Compiled rules check no bounds, so most tests run with Numba's checks on. The rest run as users' installs do.
+PLAIN := tests/abm/engine tests/abm/learners/test_automata.py tests/test_wheel.py
+PYTEST := $(BIN)/pytest -n 2 --dist worksteal
 test: lint chromium
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 -m 'not exhaustive' tests/models
-	$(BIN)/pytest -n 2 --ignore tests/models
+	$(PYTEST) $(PLAIN)
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m 'not exhaustive' $(addprefix --ignore ,$(PLAIN))
 
 # Also every learner in every world.
 test-all: test
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 -m exhaustive tests/models
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m exhaustive tests/models
 
 # Only in the wheel do models/ and visualization/ lie inside abm/, where mypy and import-linter can find them.
 lint: $(READY)

@@ -48,7 +48,7 @@ def cells_agree_with_agents(model):
 
 def pairing(name, learner):
     """Each pairing is a compilation. `make test` tries all learners in adhoc and a few in all worlds."""
-    quick = name == "adhoc" or learner in (None, "lri", "q") or learner in ONLY_IN
+    quick = name == "adhoc" or learner in (None, "lri") or learner in ONLY_IN or (name, learner) == ("ants", "q")
     return pytest.param(name, learner, marks=[] if quick else [pytest.mark.exhaustive])
 
 
@@ -107,7 +107,13 @@ def test_a_subclass_that_does_something_else_is_obeyed(model_class, override):
     assert model.tick == 50
 
 
-@pytest.mark.parametrize("model_class", LEARNING.values(), ids=LEARNING)
+@pytest.mark.parametrize(
+    "model_class",
+    [
+        pytest.param(model, id=name, marks=[] if name in ("ants", "adhoc") else [pytest.mark.exhaustive])
+        for name, model in LEARNING.items()
+    ],
+)
 def test_a_users_learner_runs_and_its_edits_count(model_class, root, write, snapshot):
     text = (root / "examples" / "urn.py").read_text()
 

@@ -33,10 +33,18 @@ def assert_lanes_agree(**options):
 
 
 PACKED = [name for name, entry in registered("learner").items() if vars(entry.load()).get("packable")]
+USED_BELOW = ("lri", "q", "jal", "optimistic", "fmq", "periodical", "wolf")  # so compiled in any case
 BRIEF = {"esrl": "esrl(search=40, trial=9, phases=4)", "periodical": "periodical(search=40, trial=9, phases=4)"}
 
 
-@pytest.mark.parametrize("learner", [name for name in PACKED if name not in ("cala", "matrices")])
+@pytest.mark.parametrize(
+    "learner",
+    [
+        pytest.param(name, marks=[] if name in USED_BELOW else [pytest.mark.exhaustive])
+        for name in PACKED
+        if name not in ("cala", "matrices")
+    ],
+)
 def test_lanes_give_what_each_run_gives_alone(learner):
     assert_lanes_agree(learner=BRIEF.get(learner, learner), game="battle-coin", noise=0.3, delay=2)
     assert_lanes_agree(learner=BRIEF.get(learner, learner), game="load-balancing")

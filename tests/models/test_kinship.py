@@ -226,8 +226,8 @@ def test_on_the_grid_families_cluster_and_the_scene_shows_them():
     layers = {layer.label: layer for layer in model.scene().layers}
     largest = np.bincount(family).argmax()
     assert set(np.flatnonzero(layers[f"family {largest}"].shade)) == set(xy[family == largest])
-    assert len(layers["altruist"].points) == sum(model.agents.get("altruist"))
-    assert len(layers["altruist"].points) + len(layers["selfish"].points) == model.population
+    assert len(layers["altruist (larger: more energy)"].points) == sum(model.agents.get("altruist"))
+    assert len(layers["altruist (larger: more energy)"].points) + len(layers["selfish"].points) == model.population
 
 
 def test_selection_goes_the_way_that_the_tutorial_says():

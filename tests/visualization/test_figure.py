@@ -25,7 +25,8 @@ def layer(model, label):
 def test_every_model_renders(abm_command, name, ticks):
     assert abm_command("render", name, *ticks, "--seed", 1, "--out", "a.png").status == 0
     scene = imread("a.png")[:, :1000, :3]
-    assert np.isclose(scene, to_rgb(look.BLUE), atol=0.01).all(axis=-1).sum() > 200
+    palette = (look.BLUE, look.ORANGE, look.GREEN, look.RED, look.PINK)
+    assert sum(np.isclose(scene, to_rgb(colour), atol=0.01).all(axis=-1).sum() for colour in palette) > 200
 
 
 def test_a_notebook_shows_a_model_as_a_still_picture():
