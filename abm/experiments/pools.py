@@ -22,7 +22,8 @@ class Pool:
     crashes: tuple[type[BaseException], ...] = ()  # what a future raises when its worker has died
 
     def __init__(self, job: Job) -> None:
-        self.job = job
+        self.job, self._threshold = job, gc.get_threshold()
+        _tune_garbage_collection()
 
     def capacity(self) -> int:
         """How many batches to have under way."""
@@ -34,7 +35,8 @@ class Pool:
         return future
 
     def close(self) -> None:
-        pass
+        gc.unfreeze()
+        gc.set_threshold(*self._threshold)
 
 
 class LocalPool(Pool):
@@ -111,7 +113,13 @@ def _settle_in(parcel: Parcel, parent: int) -> None:
     _parcel = parcel
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # a terminal sends Ctrl-C to all; the parent decides
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
-    gc.freeze()  # models make much cyclic garbage, and the libraries need not be searched for it each time
+    _tune_garbage_collection()
+
+
+def _tune_garbage_collection() -> None:
+    """Every finished Mesa model is cyclic garbage. Collect it often, without searching the libraries each time."""
+    gc.freeze()
+    gc.set_threshold(700)  # Python's own; the command line raises it for its imports
 
 
 def _die_with(parent: int) -> None:
