@@ -47,8 +47,8 @@ def cells_agree_with_agents(model):
 
 
 def pairing(name, learner):
-    """Each pairing is a compilation. `make test` tries all learners in adhoc and a few in all worlds."""
-    quick = name == "adhoc" or learner in (None, "lri") or learner in ONLY_IN or (name, learner) == ("ants", "q")
+    """Each pairing is a compilation. `make test` tries only a few of them."""
+    quick = learner in (None, "lri") or learner in ONLY_IN or (name in ("ants", "adhoc") and learner == "q")
     return pytest.param(name, learner, marks=[] if quick else [pytest.mark.exhaustive])
 
 
@@ -99,7 +99,11 @@ def stand_still(state, row):
     pass
 
 
-@pytest.mark.parametrize("override", [{"step": lambda self: None}, {"rule": stand_still}], ids=["step", "rule"])
+@pytest.mark.parametrize(
+    "override",
+    [{"step": lambda self: None}, pytest.param({"rule": stand_still}, marks=pytest.mark.exhaustive)],
+    ids=["step", "rule"],
+)
 def test_a_subclass_that_does_something_else_is_obeyed(model_class, override):
     model = new(model_class, rng=1, agent_class=type("Idle", (model_class.agent_class,), override))
     before = model.agents.get("cell")

@@ -25,7 +25,7 @@ def layer(model, label):
 def test_every_model_renders(abm_command, name, ticks):
     assert abm_command("render", name, *ticks, "--seed", 1, "--out", "a.png").status == 0
     scene = imread("a.png")[:, :1000, :3]
-    palette = (look.BLUE, look.ORANGE, look.GREEN, look.RED, look.PINK)
+    palette = (look.BLUE, look.ORANGE, look.GREEN, look.RED, look.DARK_GREY)  # before any step, there may be just walls
     assert sum(np.isclose(scene, to_rgb(colour), atol=0.01).all(axis=-1).sum() for colour in palette) > 200
 
 
