@@ -7,9 +7,9 @@ import sys
 
 import numpy as np
 
-from abm.engine.registry import registered
 from abm.formats.game_table import GameTable
 from abm.models import Bandit, Game
+from abm.registry import registered
 
 UPDATES = 10**9
 ALONE = GameTable.of([1e9, -1e9, 0], actions=["abc"])  # one player takes half as long

@@ -30,9 +30,9 @@ from tqdm import tqdm
 from abm import InputError, PopulationModel
 from abm.cli.main import main
 from abm.engine.lanes import LANES
-from abm.engine.packed import PackableModel
-from abm.engine.registry import registered
+from abm.kit.packed import PackableModel
 from abm.models import Tsp
+from abm.registry import registered
 
 MODELS = {name: entry.load() for name, entry in registered("model").items()}
 SECONDS = 0.2  # the length of a timed run, roughly

@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from abm.engine.registry import registered
+from abm.registry import registered
 
 SECONDS = 3
 SPAN = 1000  # frames, at each end of the long run

@@ -21,7 +21,7 @@ from mesa.examples.advanced.wolf_sheep import model as mesa_model
 from scipy import stats
 
 import abm
-from abm.engine import registry
+from abm import registry
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "wolf_sheep.py"
 WolfSheep = registry.load(f"{EXAMPLE}:WolfSheep")

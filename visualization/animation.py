@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
-from abm.engine.model import Model
-from abm.engine.scene import Scene
+from abm.kit.model import Model
+from abm.scene import Scene
 from abm.visualization.figure import draw, title
 from abm.visualization.scenes import draw_scene
 

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter
 
-from abm.engine import registry
-from abm.engine import scene as look
-from abm.engine.model import Model
-from abm.engine.scene import CURVES, Chart
+from abm import registry
+from abm import scene as look
+from abm.kit.model import Model
+from abm.scene import CURVES, Chart
 from abm.visualization.scenes import draw_scene
 
 

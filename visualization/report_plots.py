@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullLocator
 
-from abm.engine import scene as look
+from abm import scene as look
 from abm.experiments.record import text_of
 from abm.experiments.statistics import Study, intervals
 

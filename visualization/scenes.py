@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from abm.engine.scene import LIGHT_GREY, Arrows, Cells, Layer, Links, Markers, Scene
+from abm.scene import LIGHT_GREY, Arrows, Cells, Layer, Links, Markers, Scene
 
 SHAPES = {"circle": ("o", 1.0), "square": ("s", 0.95), "star": ("*", 1.6), "triangle": ("^", 1.1)}  # look equally big
 LANDMARK, BOLDEST = 14, 4.5  # in points

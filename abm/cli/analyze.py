@@ -5,7 +5,7 @@ from typing import Any
 
 from abm.cli import model_command
 from abm.cli.parser import Parser
-from abm.engine.errors import InputError
+from abm.errors import InputError
 from abm.experiments.record import plain, record_of
 
 

@@ -1,7 +1,7 @@
 """`abm list`"""
 
+from abm import registry
 from abm.cli.parser import Parser
-from abm.engine import registry
 
 
 def main(words: list[str]) -> None:

@@ -6,7 +6,7 @@ import os
 import sys
 
 from abm.cli.parser import Parser, flag
-from abm.engine.errors import InputError
+from abm.errors import InputError
 
 # Each is a module here, imported only when it is used: Mesa and Numba take over a second.
 COMMANDS = {

@@ -13,15 +13,15 @@ import mesa
 from pydantic.fields import FieldInfo
 from tqdm import tqdm
 
+from abm import registry
 from abm.cli.parser import Parser, flag
-from abm.engine import registry
-from abm.engine.errors import InputError, blame
-from abm.engine.model import Model
-from abm.engine.params import Params
+from abm.errors import InputError, blame
 from abm.experiments.mesa_adapter import adapted
 from abm.experiments.record import keywords_for
 from abm.experiments.signals import on_interrupt
+from abm.kit.model import Model
 from abm.learners.option import learner_and_settings
+from abm.params import Params
 
 ROWS = 500  # in one run's time series, unless --every says otherwise
 NO_END = 2**62  # ticks, for a run that the clock will stop

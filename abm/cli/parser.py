@@ -3,7 +3,7 @@
 import argparse
 from typing import Any, NoReturn
 
-from abm.engine.errors import InputError, suggest
+from abm.errors import InputError, suggest
 
 _FLAGS = {"rng": "--seed"}  # where Python's name for an option differs
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from abm.cli import model_command
 from abm.cli.parser import Parser
-from abm.engine.errors import InputError
-from abm.engine.model import Model
+from abm.errors import InputError
+from abm.kit.model import Model
 from abm.visualization import animation
 from abm.visualization.figure import draw
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from abm.cli.model_command import whole
 from abm.cli.parser import Parser
-from abm.engine.errors import InputError
+from abm.errors import InputError
 from abm.experiments.statistics import Study
 from abm.visualization.report import FORMATS, Report
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from abm.cli.model_command import whole
 from abm.cli.parser import Parser
-from abm.engine.errors import InputError
+from abm.errors import InputError
 
 SOME_FAILED = 1
 MOST_SEED = 10**9  # each stands for a million seeds, all below 2⁵³

@@ -14,7 +14,7 @@ import numpy as np
 
 from abm.cli import model_command
 from abm.cli.parser import Parser
-from abm.engine.errors import InputError
+from abm.errors import InputError
 from abm.experiments import provenance, store
 from abm.experiments.measure import measure
 from abm.experiments.record import record_of

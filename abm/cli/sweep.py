@@ -9,7 +9,7 @@ from typing import Any
 
 from abm.cli import model_command
 from abm.cli.parser import Parser
-from abm.engine.errors import InputError, blame
+from abm.errors import InputError, blame
 from abm.experiments.design import Experiment
 from abm.experiments.runner import run_experiment
 from abm.formats.experiment_file import read_cases, read_experiment

@@ -4,8 +4,8 @@ import argparse
 
 from abm.cli import model_command
 from abm.cli.parser import Parser
-from abm.engine.errors import InputError
-from abm.engine.registry import registered
+from abm.errors import InputError
+from abm.registry import registered
 from abm.visualization.viewer import server
 from abm.visualization.viewer.settings import build, flatten, opening_settings
 

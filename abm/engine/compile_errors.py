@@ -12,8 +12,8 @@ from numba.core.rewrites import Rewrite, register_rewrite
 from numba.core.types.abstract import _typecache
 
 from abm.engine import fault_lines
-from abm.engine.errors import InputError, suggest
 from abm.engine.mistakes import NO_ALLOCATION
+from abm.errors import InputError, suggest
 
 _PLACE = re.compile(r'^\s*File "(.+)", line (\d+)|(?:^\s*During: .* at|Raised from) (.+) \((\d+)\)$', re.MULTILINE)
 _ASSIGNING = "a rule can change what an array holds, as in x[0] = 1, but cannot assign to"

@@ -17,8 +17,8 @@ from numba.core.imputils import lower_constant
 from numba.core.rewrites import Rewrite, register_rewrite
 from numba.extending import models, register_model, typeof_impl
 
-from abm.engine.errors import InputError
 from abm.engine.mistakes import check_rule
+from abm.errors import InputError
 
 _SYMBOL, _LINE_BITS = "abm_fault_line", 20
 _SUCCESS = callconv.RETCODE_OK, callconv.RETCODE_NONE

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.errors import InputError
-from abm.engine.memory import require_memory
 from abm.engine.rules import rule
 from abm.engine.struct import Struct
+from abm.errors import InputError
+from abm.memory import require_memory
 
 
 class Log(Struct):

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
-from abm.engine.errors import InputError, suggest
 from abm.engine.fingerprint import instructions, is_built_in
+from abm.errors import InputError, suggest
 
 NO_ALLOCATION = "Use a tuple or a loop, or keep an array in the state."
 _CONTAINERS = {"BUILD_LIST": "list", "BUILD_MAP": "dict", "BUILD_CONST_KEY_MAP": "dict", "BUILD_SET": "set"}
@@ -32,7 +32,7 @@ def in_class(cls: type, fault: str) -> InputError:
 def caller() -> str:
     """The file and line from which the engine was last entered."""
     frame: Any = sys._getframe()
-    while frame.f_globals.get("__name__", "").startswith(("abm.engine", "contextlib")):
+    while frame.f_globals.get("__name__", "").startswith(("abm.engine", "abm.kit", "contextlib")):
         frame = frame.f_back
     return f"{frame.f_code.co_filename}, line {frame.f_lineno}"
 

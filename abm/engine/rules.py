@@ -8,9 +8,9 @@ import numba
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from abm.engine import cache, compile_errors, fault_lines
-from abm.engine.errors import InputError
 from abm.engine.fingerprint import fingerprint, is_built_in
 from abm.engine.short_loops import ShortLoops
+from abm.errors import InputError
 
 # Without reference counts (_nrt) and with every call inlined, passing a whole state costs nothing.
 # The price: a rule cannot allocate, so scratch space lives in the state.

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy import uint64
 
-from abm.engine.errors import InputError
 from abm.engine.lanes import from_bits, square_root
 from abm.engine.maths import log, sine
 from abm.engine.rules import rule
+from abm.errors import InputError
 
 type Stream = np.ndarray
 

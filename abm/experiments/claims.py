@@ -17,8 +17,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from abm.engine.model import Model
-from abm.engine.packed import PackableModel
+from abm.kit.model import Model
+from abm.kit.packed import PackableModel
 
 SEED: ContextVar[int] = ContextVar("seed", default=0)  # that of `abm reproduce --seed`
 MOST_RUNS = 10**6

@@ -14,13 +14,13 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, field_validator
 
-from abm.engine import registry
-from abm.engine.errors import InputError
-from abm.engine.memory import require_memory
-from abm.engine.params import Params
+from abm import registry
 from abm.engine.streams import SEED_LIMIT, new_stream
+from abm.errors import InputError
 from abm.experiments.mesa_adapter import adapted
 from abm.experiments.record import keywords_for, plain, text_of
+from abm.memory import require_memory
+from abm.params import Params
 
 RESERVED = ("case", "run", "seed", "rng", "tick", "ticks", "agent", "error")
 

@@ -17,12 +17,12 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from abm.engine.errors import InputError
-from abm.engine.packed import PackableModel
+from abm.errors import InputError
 from abm.experiments.measure import Measured, measure
 from abm.experiments.mesa_adapter import adapted, leaving_no_trace
 from abm.experiments.record import keywords_for
 from abm.experiments.tables import Tables, joined, tables_of, tables_of_pack
+from abm.kit.packed import PackableModel
 
 PATIENCE = 0.5  # seconds, after which a worker hands back what it has, however much of its batch is left
 FEWEST_PACKED = 4  # a pack takes as long as about this many runs alone, however few of its lanes are used

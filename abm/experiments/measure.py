@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.errors import InputError
+from abm.errors import InputError
 from abm.experiments.record import text_of
 
 type Cell = float | str | None

@@ -18,10 +18,10 @@ import numpy as np
 import pydantic
 from mesa.experimental.scenarios import Scenario
 
-from abm.engine.errors import InputError
-from abm.engine.model import Model
-from abm.engine.params import Params
 from abm.engine.streams import as_seed
+from abm.errors import InputError
+from abm.kit.model import Model
+from abm.params import Params
 
 SIMPLE_TYPES = {"int": int, "float": float, "bool": bool, "str": str}
 

@@ -13,7 +13,7 @@ import loky
 import numpy as np
 import psutil
 
-from abm.engine.errors import InputError
+from abm.errors import InputError
 from abm.experiments.job import Job, Parcel
 
 # loky replaces a worker that has grown by 300 MB, and suspects a leak. Compiling a few models is enough for that.

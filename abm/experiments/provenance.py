@@ -12,10 +12,10 @@ from typing import Any
 
 import pydantic
 
-from abm.engine.errors import InputError
 from abm.engine.fingerprint import fingerprint, globals_read
-from abm.engine.registry import is_users
+from abm.errors import InputError
 from abm.experiments.record import plain, text_of
+from abm.registry import is_users
 
 DECISIVE = ("learning-abm", "mesa", "numba", "numpy")  # another version of one of these may give other numbers
 _BOOKKEEPING = ("__", "_abc_", "_datasets", "_scenario_defaults")  # what Python and Mesa keep on a class

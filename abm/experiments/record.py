@@ -12,8 +12,8 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from abm.engine import registry
-from abm.engine.params import Params
+from abm import registry
+from abm.params import Params
 
 
 def record_of(model: Any) -> dict[str, Any]:

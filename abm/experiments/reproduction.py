@@ -14,8 +14,8 @@ from pathlib import Path
 import loky
 from tqdm.auto import tqdm
 
-from abm.engine import registry
-from abm.engine.errors import InputError, suggest
+from abm import registry
+from abm.errors import InputError, suggest
 from abm.experiments.claims import SEED, Claim, Plot, Trial
 from abm.experiments.pools import become_worker
 from abm.experiments.signals import on_interrupt

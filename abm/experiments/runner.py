@@ -11,11 +11,10 @@ import loky
 import numpy as np
 from tqdm.auto import tqdm
 
-from abm.engine import registry
-from abm.engine.errors import InputError
+from abm import registry
 from abm.engine.lanes import LANES
-from abm.engine.packed import PackableModel
 from abm.engine.streams import as_seed
+from abm.errors import InputError
 from abm.experiments import provenance, store
 from abm.experiments.design import Design, Experiment, blamed_on
 from abm.experiments.dispatch import dispatch
@@ -26,6 +25,7 @@ from abm.experiments.pools import DaskPool, LocalPool, Pool
 from abm.experiments.record import keywords_for, text_of
 from abm.experiments.signals import on_interrupt, uninterrupted
 from abm.experiments.tables import POSITION, Tables, identified, joined, option_columns
+from abm.kit.packed import PackableModel
 
 MOST_ROWS_HELD = 100_000
 MOST_PARTS_AT_ONCE = 100

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from abm.engine.errors import InputError, suggest
+from abm.errors import InputError, suggest
 from abm.experiments import store
 from abm.experiments.record import text_of
 

@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from abm.engine.errors import InputError
+from abm.errors import InputError
 from abm.experiments.record import text_of
 
 FORMAT = 1

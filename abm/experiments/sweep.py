@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from abm.engine.errors import InputError
+from abm.errors import InputError
 from abm.experiments import store
 from abm.experiments.design import Experiment
 from abm.experiments.runner import run_experiment

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from abm.engine.errors import InputError
-from abm.engine.memory import require_memory
+from abm.errors import InputError
 from abm.formats.decision_problem import DecisionProblem, Moves, actions_of, assemble, names_of
+from abm.memory import require_memory
 
 
 def from_arrays(

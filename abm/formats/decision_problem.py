@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from abm.engine.errors import InputError
-from abm.engine.memory import require_memory
 from abm.engine.table import row_starts
+from abm.errors import InputError
+from abm.memory import require_memory
 
 SLACK = 1e-4  # chances that sum to within this of 1 are rounded ones, and are scaled to sum to 1
 LARGEST = 1e100  # reward, so that sums over a run stay finite

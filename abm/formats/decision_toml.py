@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.errors import InputError, suggest
+from abm.errors import InputError, suggest
 from abm.formats.decision_problem import (
     MOST_WRITTEN,
     DecisionProblem,

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.errors import InputError, suggest
 from abm.engine.table import row_starts
+from abm.errors import InputError, suggest
 from abm.formats.decision_problem import (
     MOST_AGENTS,
     MOST_WRITTEN,

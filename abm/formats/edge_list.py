@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from abm.engine.errors import InputError
+from abm.errors import InputError
 from abm.formats.network import Network
 from abm.formats.table import NUMBER, SEPARATORS, Row, columns_of, top_rows, with_points
 from abm.formats.text import folded

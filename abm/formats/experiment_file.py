@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from abm.engine.errors import InputError, suggest
+from abm.errors import InputError, suggest
 from abm.formats.table import SEPARATORS, columns_of, top_rows, with_points
 from abm.formats.text import folded, read_lines
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.errors import InputError, suggest
+from abm.errors import InputError, suggest
 from abm.formats.experiment_file import read_toml
 from abm.formats.game_table import GameTable
 from abm.formats.table import NUMBER, SEPARATORS, Row, rows_of, top_rows, with_points

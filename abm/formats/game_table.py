@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.errors import InputError
+from abm.errors import InputError
 
 LARGEST = 1e100  # so that sums over a run stay finite
 

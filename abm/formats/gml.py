@@ -5,7 +5,7 @@ from pathlib import Path
 
 import networkx as nx
 
-from abm.engine.errors import InputError
+from abm.errors import InputError
 from abm.formats.network import Network
 from abm.formats.text import read_lines
 

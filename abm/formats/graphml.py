@@ -7,7 +7,7 @@ from xml.etree.ElementTree import ParseError
 
 import networkx as nx
 
-from abm.engine.errors import InputError
+from abm.errors import InputError
 from abm.formats.network import Network
 from abm.formats.text import read_bytes
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abm.engine.errors import InputError
-from abm.engine.memory import require_memory
+from abm.errors import InputError
 from abm.formats.text import read_lines
+from abm.memory import require_memory
 
 OPEN, BLOCKED, MARKS = ". GS0", "#@TOWX1", "NF"
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import networkx as nx
 import numpy as np
 
-from abm.engine.errors import InputError, suggest
-from abm.engine.memory import require_memory
+from abm.errors import InputError, suggest
 from abm.formats.text import folded
+from abm.memory import require_memory
 
 EARTH_RADIUS_KM = 6371.0
 

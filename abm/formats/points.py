@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from abm.engine.errors import InputError
+from abm.errors import InputError
 from abm.formats.cities import LARGEST, Cities
 from abm.formats.table import NUMBER, SEPARATORS, columns_of, top_rows, with_points
 

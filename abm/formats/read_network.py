@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from abm.engine.errors import InputError
+from abm.errors import InputError
 from abm.formats import edge_list, gml, graphml, sndlib, tntp
 from abm.formats.network import Network
 from abm.formats.text import read_lines

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
-from abm.engine.errors import InputError
+from abm.errors import InputError
 from abm.formats.network import Network, ends_among
 
 COLUMNS = ("capacity", "capacity_cost", "routing_cost", "setup_cost")

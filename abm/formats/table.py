@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from abm.engine.errors import InputError
-from abm.engine.memory import require_memory
+from abm.errors import InputError
+from abm.memory import require_memory
 
 type Row = tuple[int, list[str]]  # with its line number
 

@@ -3,8 +3,8 @@
 import unicodedata
 from pathlib import Path
 
-from abm.engine.errors import InputError
-from abm.engine.memory import require_memory
+from abm.errors import InputError
+from abm.memory import require_memory
 
 BYTES_PER_BYTE = 60  # the most that a reader's Python objects take for each byte of the file
 

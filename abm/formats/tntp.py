@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from abm.engine.errors import InputError
+from abm.errors import InputError
 from abm.formats.network import Network, ends_among
 from abm.formats.text import read_lines
 

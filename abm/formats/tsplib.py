@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from abm.engine.errors import InputError, suggest
+from abm.errors import InputError, suggest
 from abm.formats.cities import LARGEST, Cities
 from abm.formats.text import read_lines
 

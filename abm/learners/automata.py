@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.errors import InputError, blame
-from abm.engine.memory import require_memory
 from abm.engine.rules import Caller, rule
 from abm.engine.streams import Stream, as_seed, new_stream
+from abm.errors import InputError, blame
 from abm.learners.base import Learner
 from abm.learners.option import check_needs, learner_and_settings
 from abm.learners.outcome import TERMINAL, UNSEEN, outcome_of
 from abm.learners.policy import chances, checked_choice
+from abm.memory import require_memory
 
 type Weights = Sequence[float] | np.ndarray | None
 

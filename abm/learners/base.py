@@ -9,14 +9,14 @@ import numpy as np
 import pydantic
 
 from abm.engine import compile_errors, mistakes
-from abm.engine.errors import InputError
 from abm.engine.lanes import Lanes, where
-from abm.engine.params import Params, declared
 from abm.engine.rules import Rule, rule
 from abm.engine.streams import Stream, uniform
 from abm.engine.struct import Struct
 from abm.engine.table import Row, Table, row_starts
+from abm.errors import InputError
 from abm.learners.outcome import Offered, Outcome
+from abm.params import Params, declared
 
 type Initial = float | str
 

@@ -9,11 +9,11 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from abm.engine.errors import InputError
 from abm.engine.lanes import as_index, look_up, where
 from abm.engine.rules import rule
 from abm.engine.streams import Stream, uniform
 from abm.engine.table import Row
+from abm.errors import InputError
 from abm.learners.base import Learner, per_slot
 from abm.learners.outcome import Offered, Outcome
 

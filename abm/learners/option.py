@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 
 from pydantic import Field, field_validator
 
-from abm.engine import registry
-from abm.engine.errors import InputError
-from abm.engine.params import Params
+from abm import registry
+from abm.errors import InputError
 from abm.learners.base import Learner
+from abm.params import Params
 
 FEATURES = {
     "others": "to see the other agents' actions, as in game",

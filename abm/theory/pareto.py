@@ -5,7 +5,7 @@ import operator
 
 import numpy as np
 
-from abm.engine.places import Places
+from abm.spaces.places import Places
 
 MOST_LABELS = 300_000  # a front can grow exponentially with the network
 MARGIN = 0.1  # the reference point lies this share of the front's extent beyond its worst values

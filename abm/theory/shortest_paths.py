@@ -5,8 +5,8 @@ from typing import cast
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
-from abm.engine.places import Places
 from abm.engine.table import row_starts
+from abm.spaces.places import Places
 
 
 def link_matrix(places: Places, cost: np.ndarray, is_open: np.ndarray) -> csr_array:

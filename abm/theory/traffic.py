@@ -7,7 +7,7 @@ import numpy as np
 from scipy import optimize
 from scipy.sparse import csgraph, csr_array
 
-from abm.engine.places import Places
+from abm.spaces.places import Places
 
 
 class Assignment(NamedTuple):

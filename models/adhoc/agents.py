@@ -1,7 +1,7 @@
 """The mobile node, as a Mesa agent."""
 
-from abm.engine.agent import Agent
-from abm.engine.errors import InputError
+from abm.errors import InputError
+from abm.kit.agent import Agent
 from abm.models.adhoc import rules
 
 

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from abm.engine.errors import InputError, blame
-from abm.engine.memory import require_memory
-from abm.engine.model import Model
-from abm.engine.places import GridPlaces
-from abm.engine.scene import Chart, Details, Scene, Showcase, cell_at
 from abm.engine.streams import new_stream
+from abm.errors import InputError, blame
 from abm.formats.grid_map import read_map
+from abm.kit.model import Model
 from abm.learners import feedback, policy
+from abm.memory import require_memory
 from abm.models.adhoc import picture, rules
 from abm.models.adhoc.agents import Node
 from abm.models.adhoc.params import AdHocParams
 from abm.models.adhoc.radio import new_radio
+from abm.scene import Chart, Details, Scene, Showcase, cell_at
+from abm.spaces.places import GridPlaces
 
 BYTES_PER_CELL = 120  # for the grid itself, while it is built
 

@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from abm.engine.params import Cell
 from abm.learners.base import Learner
 from abm.learners.linear import RewardEpsilonPenalty
 from abm.learners.option import LearningParams
 from abm.learners.q_learning import QLearning
+from abm.params import Cell
 
 
 class AdHocParams(LearningParams):

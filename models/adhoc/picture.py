@@ -6,9 +6,9 @@ import networkx as nx
 import numpy as np
 from scipy.spatial import KDTree
 
-from abm.engine import scene as look
-from abm.engine.places import NOWHERE
-from abm.engine.scene import Arrows, Bars, Cells, Details, Layer, Links, Markers, Scene
+from abm import scene as look
+from abm.scene import Arrows, Bars, Cells, Details, Layer, Links, Markers, Scene
+from abm.spaces.places import NOWHERE
 
 NODE_COLOURS = (look.BLUE, look.RED, look.PINK, look.ORANGE, look.SKY)  # more nodes than this look alike
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abm.engine.places import NOWHERE, GridPlaces
 from abm.engine.rules import rule
+from abm.spaces.places import NOWHERE, GridPlaces
 
 
 class Radio(NamedTuple):

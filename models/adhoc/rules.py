@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from abm.engine.places import NOWHERE
 from abm.engine.prefetch import prefetch
 from abm.engine.rules import rule
 from abm.engine.streams import Stream, below, uniform
@@ -12,6 +11,7 @@ from abm.learners.base import Learner
 from abm.learners.outcome import EVERY_ACTION
 from abm.learners.policy import checked_choice
 from abm.models.adhoc.radio import Radio, is_linked
+from abm.spaces.places import NOWHERE
 
 MOVES = [(0, 0), (0, -1), (0, 1), (-1, 0), (1, 0)]  # stay, up, down, left, right; a cell offers those that fit
 WINDOW = 1000  # the ticks that the link rate looks back over

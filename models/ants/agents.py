@@ -1,9 +1,9 @@
 """The ant, as a Mesa agent."""
 
-from abm.engine.agent import Agent
-from abm.engine.errors import InputError
-from abm.engine.places import NOWHERE
+from abm.errors import InputError
+from abm.kit.agent import Agent
 from abm.models.ants import rules
+from abm.spaces.places import NOWHERE
 
 
 class Ant(Agent):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from abm.engine.errors import InputError, blame
+from abm.errors import InputError, blame
 from abm.models.ants.params import AntsParams
 from abm.models.ants.terrain import Terrain
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.errors import InputError
-from abm.engine.scene import Chart, Details, Scene, Showcase
 from abm.engine.table import Table
+from abm.errors import InputError
 from abm.learners import feedback, policy
 from abm.models.ants import picture, rules, world
 from abm.models.ants.agents import Ant
 from abm.models.ants.params import AntsParams
 from abm.models.ants.walking import WalkingModel
+from abm.scene import Chart, Details, Scene, Showcase
 from abm.theory.shortest_paths import shortest_route
 
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import networkx as nx
 from pydantic import Field, field_validator
 
-from abm.engine.errors import InputError
+from abm.errors import InputError
 from abm.learners.base import Learner
 from abm.learners.option import LearningParams
 from abm.learners.q_learning import QLearning

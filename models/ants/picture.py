@@ -6,11 +6,11 @@ import networkx as nx
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
-from abm.engine import scene as look
-from abm.engine.places import NOWHERE
-from abm.engine.scene import Bars, Cells, Details, Layer, Links, Markers, Scene
+from abm import scene as look
 from abm.learners import policy
 from abm.models.ants.terrain import MapTerrain, NetworkTerrain
+from abm.scene import Bars, Cells, Details, Layer, Links, Markers, Scene
+from abm.spaces.places import NOWHERE
 from abm.theory.shortest_paths import link_matrix
 
 FAINTEST = 0.05  # a link gets a trail once it is this much likelier than at the start

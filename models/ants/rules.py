@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from abm.engine.places import NOWHERE
 from abm.engine.rules import rule
 from abm.engine.streams import Stream, below, uniform
 from abm.engine.struct import Struct
@@ -17,6 +16,7 @@ from abm.engine.table import Table
 from abm.learners.base import Learner
 from abm.learners.outcome import TERMINAL
 from abm.learners.policy import checked_choice
+from abm.spaces.places import NOWHERE
 
 ANT = np.dtype(
     [

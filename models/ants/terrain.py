@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from abm.engine.errors import InputError, blame, suggest
-from abm.engine.memory import require_memory
-from abm.engine.params import as_cell
-from abm.engine.places import GridPlaces, NetworkPlaces, Places
 from abm.engine.table import row_starts
+from abm.errors import InputError, blame, suggest
 from abm.formats.grid_map import read_map
 from abm.formats.network import Network
 from abm.formats.text import folded
+from abm.memory import require_memory
+from abm.params import as_cell
+from abm.spaces.places import GridPlaces, NetworkPlaces, Places
 
 EIGHT_MOVES = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)]
 BYTES_PER_CELL = 8 * 60  # for its eight links, while they are built

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.memory import require_memory
-from abm.engine.model import Model
 from abm.engine.streams import new_stream
 from abm.engine.table import Table
+from abm.kit.model import Model
 from abm.learners.base import Learner
+from abm.memory import require_memory
 from abm.models.ants import picture, rules
 from abm.models.ants.changes import check_closable, planned_changes
 from abm.models.ants.terrain import MapTerrain, Terrain

@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from abm.engine.errors import InputError, blame
+from abm.errors import InputError, blame
 from abm.formats.network import Network
 from abm.formats.read_network import read_network
 from abm.models.ants.params import AntsParams

@@ -1,7 +1,7 @@
 """The organism, as a Mesa agent."""
 
-from abm.engine.agent import Agent
-from abm.engine.errors import InputError
+from abm.errors import InputError
+from abm.kit.agent import Agent
 from abm.models.baldwin import rules
 
 SYMBOLS = {rules.RIGHT: "1", rules.WRONG: "0", rules.PLASTIC: "?"}

@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from abm.engine.errors import InputError
-from abm.engine.params import Params
+from abm.errors import InputError
+from abm.params import Params
 
 
 class BaldwinParams(Params):

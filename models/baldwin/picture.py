@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine import scene as look
-from abm.engine.scene import Cells, Markers, Scene
+from abm import scene as look
 from abm.models.baldwin import rules
+from abm.scene import Cells, Markers, Scene
 
 SHOWN = 40  # organisms, spread evenly over the ranks of fitness
 ALLELES = (

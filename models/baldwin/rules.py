@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abm.engine.places import NOWHERE
 from abm.engine.rules import rule
 from abm.engine.streams import Stream, below, uniform
+from abm.spaces.places import NOWHERE
 
 RIGHT, WRONG, PLASTIC = 0, 1, 2  # an allele is recorded by how it compares with the target
 BONUS = 19  # the fitness that being born right adds to everyone's 1

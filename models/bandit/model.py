@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.errors import InputError
-from abm.engine.packed import Metrics, constant, greedy
-from abm.engine.scene import Chart, Scene, Showcase
 from abm.engine.streams import new_stream
-from abm.engine.traced import TracedModel
+from abm.errors import InputError
+from abm.kit.packed import Metrics, constant, greedy
+from abm.kit.traced import TracedModel
 from abm.models.bandit import analysis, picture, rules
 from abm.models.bandit.agents import Automaton
 from abm.models.bandit.params import BanditParams
+from abm.scene import Chart, Scene, Showcase
 
 NEAR_THE_PEAK = 0.25  # in widths: within this, a continuous action earns 97% of the most, and counts as optimal
 

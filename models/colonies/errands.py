@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from abm.engine.errors import InputError
 from abm.engine.streams import SEED_LIMIT, new_stream
+from abm.errors import InputError
 from abm.models.ants.terrain import Terrain
 from abm.models.colonies.front import Fronts
 from abm.models.colonies.params import CONGESTION, ColoniesParams

@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from abm.engine.errors import InputError, suggest
-from abm.engine.places import NOWHERE
-from abm.engine.scene import Chart, Details, Scene, Showcase
+from abm.errors import InputError, suggest
 from abm.formats.table import inert
 from abm.learners import feedback
 from abm.models.ants import rules as walk
@@ -20,6 +18,8 @@ from abm.models.ants.walking import WalkingModel
 from abm.models.colonies import errands, picture, rules, world
 from abm.models.colonies.agents import Ant
 from abm.models.colonies.params import ColoniesParams
+from abm.scene import Chart, Details, Scene, Showcase
+from abm.spaces.places import NOWHERE
 from abm.theory import pareto
 from abm.theory.traffic import Assignment
 

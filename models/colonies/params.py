@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from abm.engine.errors import InputError
-from abm.engine.params import Params
+from abm.errors import InputError
 from abm.models.ants.params import AntsParams
+from abm.params import Params
 
 CONGESTION = "congestion"  # in an objective: the time that traffic adds to a link
 

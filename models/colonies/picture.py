@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine import scene as look
-from abm.engine.places import NOWHERE
-from abm.engine.scene import Bars, Cells, Details, Layer, Links, Markers, Scene
+from abm import scene as look
 from abm.learners import policy
 from abm.models.ants.picture import MOST_BARS, MOST_NAMES, Picked, place_points
 from abm.models.ants.terrain import MapTerrain
+from abm.scene import Bars, Cells, Details, Layer, Links, Markers, Scene
+from abm.spaces.places import NOWHERE
 
 COLOURS = (look.ORANGE, look.BLUE, look.GREEN, look.PINK, look.SKY, look.RED, look.YELLOW, look.BLACK, look.DARK_GREY)
 JAMS = ((0, "flowing", look.SKY), (1.25, "25% slower", look.ORANGE), (2, "twice as slow or worse", look.RED))

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.errors import InputError, blame
 from abm.engine.rules import rule
 from abm.engine.struct import Struct
+from abm.errors import InputError, blame
 from abm.formats.text import folded
 from abm.models.ants.terrain import NetworkTerrain, Terrain
 from abm.models.colonies.params import ColoniesParams

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abm.engine.errors import InputError, blame
+from abm.errors import InputError, blame
 from abm.formats import tntp
 from abm.formats.experiment_file import read_toml
 from abm.formats.text import folded

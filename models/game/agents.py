@@ -2,8 +2,8 @@
 
 import operator
 
-from abm.engine.agent import Agent
-from abm.engine.errors import InputError
+from abm.errors import InputError
+from abm.kit.agent import Agent
 from abm.models.game import rules
 
 

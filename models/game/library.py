@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from abm.engine.errors import InputError
-from abm.engine.memory import require_memory
+from abm.errors import InputError
 from abm.formats.game_table import GameTable
+from abm.memory import require_memory
 
 # A pair pays either amount, with equal chances.
 CLIMBING: dict[str, list] = {

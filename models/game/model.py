@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.errors import InputError, blame, suggest
-from abm.engine.memory import require_memory
-from abm.engine.packed import Metrics, constant, greedy
-from abm.engine.scene import Chart, Scene, Showcase
 from abm.engine.streams import new_stream
-from abm.engine.traced import TracedModel
+from abm.errors import InputError, blame, suggest
 from abm.formats.game_files import read_game
 from abm.formats.game_table import GameTable
+from abm.kit.packed import Metrics, constant, greedy
+from abm.kit.traced import TracedModel
 from abm.learners.option import check_needs
 from abm.learners.team import Team
+from abm.memory import require_memory
 from abm.models.game import library, picture, rules
 from abm.models.game.agents import Player
 from abm.models.game.params import GameParams
+from abm.scene import Chart, Scene, Showcase
 from abm.theory import games
 
 NOISE_DEVIATIONS = 4  # the range of rewards reaches this far beyond the payoffs

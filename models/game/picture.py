@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine import scene as look
-from abm.engine.scene import Layer, Scene
-from abm.engine.traced import phase_portrait, probability_bars
+from abm import scene as look
+from abm.kit.traced import phase_portrait, probability_bars
+from abm.scene import Layer, Scene
 from abm.theory.automata import linear_drift
 
 COLOURS = (look.BLUE, look.RED, look.PINK, look.ORANGE, look.SKY, look.BLACK)

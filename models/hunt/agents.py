@@ -1,7 +1,7 @@
 """The hunter, as a Mesa agent."""
 
-from abm.engine.agent import Agent
-from abm.engine.errors import InputError
+from abm.errors import InputError
+from abm.kit.agent import Agent
 from abm.models.hunt import rules
 from abm.models.hunt.ground import moves_on
 from abm.models.hunt.state import NO_ACTION

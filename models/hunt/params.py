@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from abm.engine.errors import InputError
+from abm.errors import InputError
 from abm.learners.base import Learner
 from abm.learners.option import LearningParams
 from abm.learners.pheromone import Pheromone

@@ -6,7 +6,6 @@ Reinforcement Learning: A Modular Approach (ICMAS 1996).
 
 import numpy as np
 
-from abm.engine.places import NOWHERE
 from abm.engine.rules import rule
 from abm.engine.streams import below
 from abm.engine.table import Row
@@ -17,6 +16,7 @@ from abm.models.hunt.ground import random_step
 from abm.models.hunt.senses import observe, slot_of
 from abm.models.hunt.sharing import average_policies, remember, tell_episode
 from abm.models.hunt.state import NO_ACTION, SITUATIONS, State
+from abm.spaces.places import NOWHERE
 
 
 @rule

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from abm.engine.places import NOWHERE
 from abm.engine.rules import rule
 from abm.learners.base import Learner
 from abm.learners.outcome import EVERY_ACTION, UNSEEN, outcome_of
@@ -10,6 +9,7 @@ from abm.models.hunt.ground import DOWN, LEFT, RIGHT, UP, offset, random_cell, r
 from abm.models.hunt.params import HuntParams
 from abm.models.hunt.senses import in_sight, sighting, slot_of
 from abm.models.hunt.state import CAPTURE_REWARD, LONGEST_EPISODE, REWARD_RANGE, STEP_REWARD, Sharing, State
+from abm.spaces.places import NOWHERE
 
 
 def new_sharing(params: HuntParams, bank: Learner, modules: int) -> Sharing:

@@ -1,6 +1,6 @@
 """The individual, as a Mesa agent."""
 
-from abm.engine.population_model import Mortal, row_value
+from abm.kit.population_model import Mortal, row_value
 from abm.models.kinship import rules
 
 

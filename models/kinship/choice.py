@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine import registry
-from abm.engine.errors import InputError, blame, suggest
+from abm import registry
 from abm.engine.rules import Rule, rule
 from abm.engine.struct import Struct
+from abm.errors import InputError, blame, suggest
 from abm.models.kinship import altruism
 from abm.models.kinship.state import INDIVIDUAL
 

@@ -6,13 +6,13 @@ processor a branch that it could not predict.
 
 import numpy as np
 
-from abm.engine.places import NOWHERE, GridPlaces
-from abm.engine.population import is_alive
 from abm.engine.prefetch import prefetch_row
 from abm.engine.rules import rule
 from abm.engine.streams import below, uniform
+from abm.kit.population import is_alive
 from abm.models.kinship.altruism import is_parent
 from abm.models.kinship.state import State
+from abm.spaces.places import NOWHERE, GridPlaces
 
 CACHED_ROWS = 20_000  # about as many as fit in a processor's cache
 MOST_FETCHED = 4

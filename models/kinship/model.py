@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 
 from abm.engine.log import Log
-from abm.engine.memory import require_memory
-from abm.engine.places import GridPlaces
-from abm.engine.population import Population
-from abm.engine.population_model import PopulationModel
-from abm.engine.scene import Chart, Details, Scene, Showcase
 from abm.engine.streams import new_stream
+from abm.kit.population import Population
+from abm.kit.population_model import PopulationModel
+from abm.memory import require_memory
 from abm.models.kinship import genes, meeting, picture
 from abm.models.kinship.agents import Individual
 from abm.models.kinship.choice import choose, try_out
 from abm.models.kinship.params import KinshipParams
 from abm.models.kinship.state import GENES, GIFT, INDIVIDUAL, LIFE, NOBODY, RELATIVE, State
+from abm.scene import Chart, Details, Scene, Showcase
+from abm.spaces.places import GridPlaces
 
 NEARBY = [(dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
 ROWS_PER_FOUNDER = 3.5  # the founders' own, and the longer arrays that they are copied to on the first day

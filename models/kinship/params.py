@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from abm.engine.params import Params
 from abm.models.kinship import choice
+from abm.params import Params
 
 LARGEST = 1e9  # keeps every sum of energies finite
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine import scene as look
-from abm.engine.scene import Bars, Cells, Details, Layer, Markers, Scene
+from abm import scene as look
+from abm.scene import Bars, Cells, Details, Layer, Markers, Scene
 
 FAMILY_COLOURS = (look.GREEN, look.YELLOW, look.PINK, look.SKY, look.DARK_GREY)
 HALF_SIZE_ENERGY = 25

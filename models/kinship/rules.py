@@ -2,10 +2,10 @@
 
 import math
 
-from abm.engine.errors import InputError
-from abm.engine.population import birth, death
 from abm.engine.rules import rule
 from abm.engine.streams import below, uniform
+from abm.errors import InputError
+from abm.kit.population import birth, death
 from abm.models.kinship.altruism import royalty
 from abm.models.kinship.genes import inherit
 from abm.models.kinship.meeting import acquaint, cells_nearby, fetch_relatives, find_company, find_neighbour, introduce

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from abm.engine.log import Log
-from abm.engine.population import Population
 from abm.engine.streams import Stream
+from abm.kit.population import Population
 
 type Record = Any  # one row of `individuals`. Rules read and write its fields as attributes.
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from abm.engine.agent import Agent
-from abm.engine.errors import InputError, suggest
-from abm.engine.places import NOWHERE
+from abm.errors import InputError, suggest
+from abm.kit.agent import Agent
 from abm.models.markov import rules
+from abm.spaces.places import NOWHERE
 
 
 class Decider(Agent):

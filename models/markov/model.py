@@ -8,24 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.errors import InputError, blame, suggest
-from abm.engine.memory import require_memory
-from abm.engine.model import Model
-from abm.engine.places import NetworkPlaces
-from abm.engine.scene import Chart, Details, Scene, Showcase
 from abm.engine.streams import new_stream
 from abm.engine.table import Table
+from abm.errors import InputError, blame, suggest
 from abm.formats.decision_problem import DecisionProblem
 from abm.formats.decision_toml import read_decision_toml
 from abm.formats.dpomdp import read_dpomdp
+from abm.kit.model import Model
 from abm.learners import feedback, policy
 from abm.learners.base import Learner
 from abm.learners.parameterized import Parameterized
+from abm.memory import require_memory
 from abm.models.markov import analysis, exact, library, picture, rules
 from abm.models.markov.agents import Decider
 from abm.models.markov.averages import Averages
 from abm.models.markov.collector import SparingCollector
 from abm.models.markov.params import MarkovParams
+from abm.scene import Chart, Details, Scene, Showcase
+from abm.spaces.places import NetworkPlaces
 from abm.theory.chains import MOST_DENSE
 from abm.theory.equations import UnsolvedError
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine import scene as look
-from abm.engine.scene import Arrows, Bars, Cells, Details, Layer, Links, Markers, Scene
-from abm.engine.traced import probability_bars
+from abm import scene as look
+from abm.kit.traced import probability_bars
 from abm.models.markov import exact
+from abm.scene import Arrows, Bars, Cells, Details, Layer, Links, Markers, Scene
 
 COLOURS = (look.BLUE, look.RED, look.PINK, look.ORANGE, look.SKY)
 MOST_ON_RING = 40  # states; more are drawn as the cells of a grid

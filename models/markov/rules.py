@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from abm.engine.lanes import where
-from abm.engine.places import NOWHERE
 from abm.engine.rules import rule
 from abm.engine.streams import Stream, uniform
 from abm.engine.table import Table
 from abm.learners.base import Learner, highest
 from abm.learners.outcome import EVERY_ACTION, TERMINAL
 from abm.learners.policy import choice_in_range
+from abm.spaces.places import NOWHERE
 
 
 class State(NamedTuple):

@@ -1,6 +1,6 @@
 """The touring ant, as a Mesa agent."""
 
-from abm.engine.agent import Agent
+from abm.kit.agent import Agent
 from abm.models.tsp import rules
 
 

@@ -6,13 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from abm.engine.errors import InputError, blame
-from abm.engine.model import Model
-from abm.engine.places import NetworkPlaces
-from abm.engine.scene import Chart, Scene, Showcase
 from abm.engine.streams import new_stream
 from abm.engine.table import row_starts
+from abm.errors import InputError, blame
 from abm.formats import tsplib
+from abm.kit.model import Model
 from abm.learners import policy
 from abm.models.tsp import picture, rules, world
 from abm.models.tsp.agents import Ant
@@ -20,6 +18,8 @@ from abm.models.tsp.distances import atlas_of
 from abm.models.tsp.local_search import local_search
 from abm.models.tsp.methods import method_for
 from abm.models.tsp.params import TspParams
+from abm.scene import Chart, Scene, Showcase
+from abm.spaces.places import NetworkPlaces
 
 
 class Tsp(Model):

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from abm.engine import scene as look
-from abm.engine.scene import Links, Markers, Scene
+from abm import scene as look
 from abm.formats.cities import Cities
 from abm.models.tsp.distances import degrees
+from abm.scene import Links, Markers, Scene
 
 FAINTEST = 0.05  # less likely moves are not drawn
 MOST_NAMES = 60

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from abm.engine.errors import InputError, blame
-from abm.engine.memory import require_memory
+from abm.errors import InputError, blame
 from abm.formats import points, tsplib
 from abm.formats.cities import Cities
 from abm.formats.text import read_lines
+from abm.memory import require_memory
 from abm.models.tsp.params import TspParams
 
 SIDE = 1000  # of the square that random cities lie in

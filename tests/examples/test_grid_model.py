@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import abm
-from abm.engine import registry
-from abm.engine.grid_model import CORNERS, SIDES
+from abm import registry
+from abm.kit.grid_model import CORNERS, SIDES
 
 WolfSheep = registry.load(f"{Path(__file__).parents[2] / 'examples' / 'wolf_sheep.py'}:WolfSheep")
 Sheep, Wolf = WolfSheep.sheep.agent_class, WolfSheep.wolves.agent_class

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from abm.engine.registry import registered
+from abm.registry import registered
 
 KNOWN_TO_DIFFER = {"adhoc": 0, "ants": 0, "bandit": 1, "colonies": 0, "game": 7, "tsp": 0}
 

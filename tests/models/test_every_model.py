@@ -10,10 +10,10 @@ import pytest
 from mesa.discrete_space import Cell
 
 from abm import InputError, rule
-from abm.engine.population_model import PopulationModel
-from abm.engine.registry import registered
-from abm.engine.traced import TracedModel
+from abm.kit.population_model import PopulationModel
+from abm.kit.traced import TracedModel
 from abm.models import Baldwin, Colonies, Hunt, Kinship, Markov, Tsp
+from abm.registry import registered
 
 MODELS = {name: entry.load() for name, entry in registered("model").items()}
 LEARNING = {name: model for name, model in MODELS.items() if "learner" in model.params_class.model_fields}

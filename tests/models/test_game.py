@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import abm
-from abm.engine.registry import registered
 from abm.learners import RewardInaction
 from abm.models import Game
 from abm.models.game import Player, library
+from abm.registry import registered
 from abm.theory import games
 
 

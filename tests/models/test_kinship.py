@@ -10,8 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from abm import InputError
-from abm.engine import registry
+from abm import InputError, registry
 from abm.models.kinship import Kinship, altruism, meeting
 from abm.models.kinship.state import GENES
 

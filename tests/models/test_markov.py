@@ -8,10 +8,10 @@ from scipy import sparse
 
 import abm
 from abm import InputError
-from abm.engine.places import GridPlaces
-from abm.engine.scene import Cells
 from abm.models.adhoc.rules import MOVES
 from abm.models.markov import Decider, Markov, analysis, claims, exact, from_arrays, library
+from abm.scene import Cells
+from abm.spaces.places import GridPlaces
 from abm.theory.chains import long_run_shares
 
 

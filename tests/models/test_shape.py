@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from abm.engine.registry import registered
+from abm.registry import registered
 
 FILES = {"__init__.py", "params.py", "rules.py", "agents.py", "model.py", "picture.py", "claims.py", "README.md"}
 

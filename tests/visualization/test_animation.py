@@ -3,7 +3,7 @@ import pytest
 from matplotlib.colors import to_rgb
 from PIL import Image
 
-from abm.engine import scene as look
+from abm import scene as look
 from abm.visualization import animation
 
 

@@ -11,9 +11,9 @@ from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
 import abm
-from abm.engine import scene as look
-from abm.engine.registry import registered
+from abm import scene as look
 from abm.models import AdHoc, Ants
+from abm.registry import registered
 
 
 def layer(model, label):

@@ -5,9 +5,9 @@ from typing import Any
 
 import solara
 
-from abm.engine import registry
-from abm.engine.errors import InputError
-from abm.engine.model import Model
+from abm import registry
+from abm.errors import InputError
+from abm.kit.model import Model
 from abm.visualization.viewer import browser, server
 from abm.visualization.viewer.form import Workbench
 from abm.visualization.viewer.gallery import Gallery

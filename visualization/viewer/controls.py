@@ -13,9 +13,9 @@ from typing import Any, Literal
 
 from pydantic.fields import FieldInfo
 
-from abm.engine.errors import InputError
-from abm.engine.params import Params
-from abm.engine.registry import registered
+from abm.errors import InputError
+from abm.params import Params
+from abm.registry import registered
 
 SEPARATOR = ";"  # between the values of an option that may be repeated
 MAIN_CONTROLS = 9

@@ -6,11 +6,11 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from abm.engine import registry
-from abm.engine.errors import InputError
-from abm.engine.model import Model
-from abm.engine.params import Params
+from abm import registry
+from abm.errors import InputError
 from abm.experiments.record import options_of
+from abm.kit.model import Model
+from abm.params import Params
 from abm.visualization.figure import draw
 from abm.visualization.viewer.controls import as_texts
 from abm.visualization.viewer.session import Session

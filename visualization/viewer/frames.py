@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.scene import CURVES, Cells, Closable, Inspectable, Layer, Links, Markers, Scene
+from abm.scene import CURVES, Cells, Closable, Inspectable, Layer, Links, Markers, Scene
 from abm.visualization.viewer.session import Session
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import solara
 from matplotlib.figure import Figure
 
-from abm.engine.model import Model
+from abm.kit.model import Model
 from abm.visualization.scenes import draw_scene
 from abm.visualization.viewer.settings import build, opening_settings, showcase_of
 

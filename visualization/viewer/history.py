@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from abm.engine.model import Model
+from abm.kit.model import Model
 
 POINTS = 250  # kept evenly along the time axis; up to twice as many gather between thinnings
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import solara
 
-from abm.engine.errors import InputError
-from abm.engine.model import Model
+from abm.errors import InputError
+from abm.kit.model import Model
 from abm.visualization.viewer import exports
 from abm.visualization.viewer.form import Workbench
 from abm.visualization.viewer.session import Session

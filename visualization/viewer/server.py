@@ -20,8 +20,8 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.websockets import WebSocketClose
 
-from abm.engine.errors import InputError
-from abm.engine.model import Model
+from abm.errors import InputError
+from abm.kit.model import Model
 from abm.visualization.viewer.settings import Settings
 
 USUAL_PORT = 8765

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.errors import InputError
-from abm.engine.model import Model
-from abm.engine.scene import Closable, Details, Inspectable
+from abm.errors import InputError
 from abm.experiments.record import options_of
+from abm.kit.model import Model
+from abm.scene import Closable, Details, Inspectable
 from abm.visualization.viewer.controls import SEED, Control, controls_for
 from abm.visualization.viewer.history import History
 from abm.visualization.viewer.settings import Settings, build, settings_of

@@ -5,10 +5,10 @@ import secrets
 from collections.abc import Mapping
 from typing import Any
 
-from abm.engine.model import Model
-from abm.engine.params import Params
-from abm.engine.scene import Showcase
 from abm.experiments.record import keywords_for
+from abm.kit.model import Model
+from abm.params import Params
+from abm.scene import Showcase
 
 type Settings = dict[str, Any]  # `seed`, `nodes`, `learner`, `learner.rate`; whatever is left out takes its default
 

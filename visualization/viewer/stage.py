@@ -11,7 +11,7 @@ from typing import Any
 import anywidget
 import traitlets
 
-from abm.engine.errors import InputError
+from abm.errors import InputError
 from abm.visualization.viewer import browser, exports
 from abm.visualization.viewer.frames import frame
 from abm.visualization.viewer.session import Session

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from abm.engine import registry
+from abm import registry
 
 CLAIMS = '''
 import pathlib, time

@@ -6,7 +6,7 @@ import traceback
 import pytest
 
 import abm
-from abm.engine import registry
+from abm import registry
 from abm.learners import Automata
 
 MODEL = """import random, numba, numpy as np, abm

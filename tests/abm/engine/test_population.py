@@ -10,11 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from abm import InputError, Model, rule
-from abm.engine import memory, registry
+from abm import InputError, Model, memory, registry, rule
 from abm.engine.log import Log
-from abm.engine.population import birth
 from abm.engine.streams import new_stream, normal
+from abm.kit.population import birth
 
 Yeast = registry.find("model", f"{Path(__file__).parents[3] / 'examples' / 'yeast.py'}:Yeast", Model)
 YeastCell = Yeast.agent_class

@@ -10,10 +10,10 @@ from scipy import stats
 
 from abm import InputError, rule
 from abm.engine.lanes import LANES, Lanes, where
-from abm.engine.registry import registered
 from abm.engine.streams import new_stream, uniform
 from abm.learners import TERMINAL, Automata, Esrl, Pursuit, QLearning, RewardInaction
 from abm.learners.outcome import UNSEEN, outcome_of
+from abm.registry import registered
 
 LEARNERS = {name: entry.load()() for name, entry in registered("learner").items()}
 # Those that need more of a world, or a set number of actions, are held to this in tests/models.

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import abm
-from abm.engine.registry import registered
 from abm.learners import TERMINAL, Automata
+from abm.registry import registered
 
 STEP = np.dtype([(name, int) for name in ("id", "situation", "action", "child")])
 

@@ -12,7 +12,7 @@ import requests
 from matplotlib.image import imread
 from playwright.sync_api import expect
 
-from abm.engine.registry import registered
+from abm.registry import registered
 from abm.visualization.viewer.settings import showcase_of
 
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from abm.engine.errors import InputError
-from abm.engine.registry import registered
-from abm.engine.scene import Inspectable, Markers
+from abm.errors import InputError
 from abm.models import AdHoc, Ants, Hunt, Kinship
 from abm.models.adhoc import Node
+from abm.registry import registered
+from abm.scene import Inspectable, Markers
 from abm.visualization.viewer import exports
 from abm.visualization.viewer.controls import Control, main_options
 from abm.visualization.viewer.frames import frame

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine import mistakes, residents
-from abm.engine.errors import InputError
-from abm.engine.params import declared
-from abm.engine.population_model import Mortal, row_value
+from abm.engine import mistakes
+from abm.errors import InputError
+from abm.kit import residents
+from abm.kit.population_model import Mortal, row_value
+from abm.params import declared
 
 AGENTS_OWN = ("model", "row", "unique_id", "pos")
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine import scene as look
-from abm.engine.scene import Cells, Details, Layer, Markers, Scene
+from abm import scene as look
+from abm.scene import Cells, Details, Layer, Markers, Scene
 
 SHAPES: tuple[Any, ...] = ("circle", "triangle", "square", "star")
 COLOURS = (*look.CURVES, look.SKY, look.RED, look.BLACK, look.YELLOW)

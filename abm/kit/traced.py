@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from abm.engine.packed import PackableModel
-from abm.engine.places import GridPlaces
-from abm.engine.scene import BLACK, LIGHT_GREY, Arrows, Layer, Links, Markers
+from abm.kit.packed import PackableModel
+from abm.scene import BLACK, LIGHT_GREY, Arrows, Layer, Links, Markers
+from abm.spaces.places import GridPlaces
 
 
 class TracedModel(PackableModel):

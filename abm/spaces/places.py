@@ -10,8 +10,8 @@ import networkx as nx
 import numpy as np
 from mesa.discrete_space import DiscreteSpace, Network, OrthogonalMooreGrid, OrthogonalVonNeumannGrid
 
-from abm.engine.errors import InputError
 from abm.engine.table import row_starts
+from abm.errors import InputError
 
 NOWHERE = -1  # the place of an agent that has been removed
 

@@ -2,7 +2,7 @@
 
 import psutil
 
-from abm.engine.errors import InputError
+from abm.errors import InputError
 
 
 def require_memory(size: float, what: str, option: str | None = None) -> None:

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.errors import InputError
 from abm.engine.log import lengthened
-from abm.engine.residents import as_index
 from abm.engine.rules import rule
 from abm.engine.struct import Struct
+from abm.errors import InputError
+from abm.kit.residents import as_index
 from abm.learners.base import Learner
 from abm.learners.outcome import EVERY_ACTION, TERMINAL, UNSEEN, outcome_of
 from abm.learners.policy import choice_in_range

@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 from mesa.discrete_space import Cell, CellAgent
 
-from abm.engine.errors import InputError
-from abm.engine.places import NOWHERE
 from abm.engine.rules import rule
+from abm.errors import InputError
+from abm.spaces.places import NOWHERE
 
 
 @rule

@@ -8,21 +8,22 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import Field
 
-from abm.engine import grid_picture, mistakes, residents
-from abm.engine.agent import Agent
-from abm.engine.errors import InputError, suggest
-from abm.engine.grid_declarations import GridAgent, Kind, PerAgent, PerCell, Summary
+from abm.engine import mistakes
 from abm.engine.log import lengthened
-from abm.engine.memory import require_memory
-from abm.engine.params import Params, declared
-from abm.engine.places import GridPlaces
-from abm.engine.population import Population
-from abm.engine.population_model import PopulationModel
 from abm.engine.rules import rule
-from abm.engine.scene import Details, Scene
 from abm.engine.streams import new_stream
 from abm.engine.struct import Struct
 from abm.engine.table import Table
+from abm.errors import InputError, suggest
+from abm.kit import grid_picture, residents
+from abm.kit.agent import Agent
+from abm.kit.grid_declarations import GridAgent, Kind, PerAgent, PerCell, Summary
+from abm.kit.population import Population
+from abm.kit.population_model import PopulationModel
+from abm.memory import require_memory
+from abm.params import Params, declared
+from abm.scene import Details, Scene
+from abm.spaces.places import GridPlaces
 
 SIDES = [(0, -1), (-1, 0), (1, 0), (0, 1)]
 CORNERS = [(-1, -1), (1, -1), (-1, 1), (1, 1)]

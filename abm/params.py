@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import pydantic
 
-from abm.engine.errors import InputError, suggest
+from abm.errors import InputError, suggest
 
 
 class Params(pydantic.BaseModel):

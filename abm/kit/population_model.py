@@ -10,15 +10,15 @@ import numpy as np
 from numba import literal_unroll
 
 from abm.engine import mistakes
-from abm.engine.agent import Agent
-from abm.engine.errors import InputError
 from abm.engine.log import Log, lengthened
-from abm.engine.memory import require_memory
-from abm.engine.model import LONGEST_CALL, Model, nothing
-from abm.engine.places import NOWHERE
-from abm.engine.population import death, free_rows_of_dead, shuffle_turns
 from abm.engine.prefetch import prefetch_row
 from abm.engine.rules import rule
+from abm.errors import InputError
+from abm.kit.agent import Agent
+from abm.kit.model import LONGEST_CALL, Model, nothing
+from abm.kit.population import death, free_rows_of_dead, shuffle_turns
+from abm.memory import require_memory
+from abm.spaces.places import NOWHERE
 
 HEADROOM = 1.25  # how much more room is made than the next tick needs
 AHEAD = 4  # turns; see _fetch_ahead

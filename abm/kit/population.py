@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.errors import InputError
-from abm.engine.places import NOWHERE
 from abm.engine.rules import rule
 from abm.engine.streams import below
 from abm.engine.struct import Struct
+from abm.errors import InputError
+from abm.spaces.places import NOWHERE
 
 
 class Population(Struct):

@@ -10,16 +10,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from abm.engine import grid_picture, mistakes
-from abm.engine.grid_declarations import GridAgent
-from abm.engine.grid_model import GridModel, GridParams
-from abm.engine.memory import require_memory
-from abm.engine.params import Params
+from abm.engine import mistakes
 from abm.engine.rules import rule
-from abm.engine.scene import Bars, Details
+from abm.kit import grid_picture
+from abm.kit.grid_declarations import GridAgent
+from abm.kit.grid_model import GridModel, GridParams
+from abm.kit.minds import Minds, slot_of
 from abm.learners import policy
-from abm.learners.minds import Minds, slot_of
 from abm.learners.option import LearningParams
+from abm.memory import require_memory
+from abm.params import Params
+from abm.scene import Bars, Details
 
 MOST_SHOWN = 6  # situations, in a cell's details
 

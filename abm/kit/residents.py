@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.errors import InputError
-from abm.engine.population import birth
 from abm.engine.rules import rule
 from abm.engine.streams import Stream, below, next_word
 from abm.engine.struct import Struct
+from abm.errors import InputError
+from abm.kit.population import birth
 
 # Not -1, which as an index would quietly give the last agent or cell. These are out of range in any array.
 NOBODY = GONE = -(2**31)  # the row of no agent, and the place of a dead one

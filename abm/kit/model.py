@@ -14,13 +14,13 @@ from mesa.discrete_space import DiscreteSpace
 
 import abm
 from abm.engine import mistakes
-from abm.engine.agent import Agent, idle
-from abm.engine.errors import InputError, suggest
-from abm.engine.params import Params
-from abm.engine.places import NOWHERE, Places
 from abm.engine.rules import Caller, rule
-from abm.engine.scene import CURVES, Chart, Scene
 from abm.engine.streams import as_seed
+from abm.errors import InputError, suggest
+from abm.kit.agent import Agent, idle
+from abm.params import Params
+from abm.scene import CURVES, Chart, Scene
+from abm.spaces.places import NOWHERE, Places
 
 # Both are in agent-ticks.
 LONG_STEP = 30_000  # enough to hide what a Mesa step costs

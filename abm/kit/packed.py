@@ -5,12 +5,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from abm.engine.agent import Agent
 from abm.engine.lanes import LANES, Lanes
-from abm.engine.model import LONGEST_CALL, Model, tick_loop
 from abm.engine.rules import Caller
 from abm.engine.streams import new_stream
 from abm.engine.struct import Struct
+from abm.kit.agent import Agent
+from abm.kit.model import LONGEST_CALL, Model, tick_loop
 
 type Metrics = dict[str, np.ndarray]  # a value for each run; NaN where there is none
 

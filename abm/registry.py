@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
 
-from abm.engine.errors import InputError, suggest
+from abm.errors import InputError, suggest
 
 type Kind = Literal["model", "learner"]
 

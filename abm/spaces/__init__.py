@@ -1,0 +1,1 @@
+"""Places, their neighbours, and who stands where."""
