@@ -1,6 +1,7 @@
 """Parameters are declared once, with type, range, default and help. Everything else derives from that."""
 
-from typing import Annotated, Any
+import re
+from typing import Annotated, Any, ClassVar
 
 import pydantic
 
@@ -18,12 +19,16 @@ class Params(pydantic.BaseModel):
         arbitrary_types_allowed=True,
         defer_build=True,
     )
+    largest_integer: ClassVar[float] = 10**18  # rules count in 64 bits, and the sum of two settings must still fit
 
     def __init__(self, **options: Any) -> None:
         try:
             super().__init__(**options)
         except pydantic.ValidationError as error:
             raise self._explain(error.errors()[0]) from None
+        for name, field in type(self).model_fields.items():
+            if field.annotation is not Any and _largest_integer(value := getattr(self, name)) > self.largest_integer:
+                raise InputError(f"should lie within ±{self.largest_integer:g}, not {value}", name)
 
     @classmethod
     def _explain(cls, problem: Any) -> InputError:
@@ -37,7 +42,26 @@ class Params(pydantic.BaseModel):
             return InputError(f"there is no such option. {suggest(str(option), cls.model_fields)}", option)
         if problem["type"] == "missing":
             return InputError("needs a value", option)
+        if problem["type"] in ("int_parsing", "float_parsing"):
+            return InputError(_no_number(str(problem["input"]), whole=problem["type"] == "int_parsing"), option)
         return InputError(f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r}", option)
+
+
+def _largest_integer(value: Any) -> int:
+    if isinstance(value, tuple | list):
+        return max(map(_largest_integer, value), default=0)
+    return abs(value) if isinstance(value, int) else 0
+
+
+def _no_number(text: str, whole: bool) -> str:
+    """Why text is not a number, and what to write in its place."""
+    cures = []
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2}([,.'\s]\d{3})+", text := text.strip()):
+        cures.append(re.sub(r"[,.'\s]", "", text))
+    if not whole and re.fullmatch(r"[-+]?\d*,\d+", text):
+        cures.append(text.replace(",", "."))
+    advice = f"Write {' or '.join(cures)}" if cures else f"Write one like {1234 if whole else 1234.5}"
+    return f"{text!r} is not a {'whole ' * whole}number. {advice}, with no marks between thousands."
 
 
 def as_cell(value: Any) -> tuple[int, int]:

@@ -28,6 +28,8 @@ RESERVED = ("case", "run", "seed", "rng", "tick", "ticks", "agent", "error")
 class Experiment(Params):
     """Every case is crossed with every combination of the values in `vary`, and run `runs` times."""
 
+    largest_integer = math.inf  # a seed may be longer than a setting
+
     model: Any
     settings: dict[str, Any] = Field(default_factory=dict)
     vary: dict[str, list[Any]] = Field(default_factory=dict)

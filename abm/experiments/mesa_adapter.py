@@ -195,6 +195,7 @@ def _field(annotation: Any, default: Any) -> tuple:
 
 class _Options(Params):
     model_config = pydantic.ConfigDict(validate_default=False, allow_inf_nan=True, protected_namespaces=())
+    largest_integer = float("inf")  # plain Python counts without limit
 
 
 class _AnyOptions(_Options):
