@@ -102,8 +102,5 @@ def _arrays(value: Any) -> Iterator[np.ndarray]:
     if isinstance(value, np.ndarray):
         yield value
     elif isinstance(value, tuple | Struct):
-        for name, field in (
-            value._asdict().items() if hasattr(value, "_asdict") else getattr(value, "__dict__", {}).items()
-        ):
-            if name not in ("start", "place", "scratch", "observed", "stream"):  # unchanging, or written before read
-                yield from _arrays(field)
+        for field in value if isinstance(value, tuple) else vars(value).values():
+            yield from _arrays(field)

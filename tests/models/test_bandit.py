@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import abm
+from abm.learners import Learner, per_action
 from abm.models import Bandit
 
 C = np.array([0.2, 0.6])
@@ -130,3 +131,27 @@ def test_the_mean_ode_follows_slow_automata():
 def test_bad_input_is_named(options, cause):
     with pytest.raises(abm.InputError, match=cause):
         Bandit(**options)
+
+
+class Namesake(Learner):
+    """Its tables are named like parts of a model's state."""
+
+    packable = True
+    observed, stream, place, start = (per_action(1.0) for _ in range(4))
+
+    @abm.rule
+    def preferences(self, slot, offered):
+        return self.observed.row(slot)
+
+    @abm.rule
+    def learn(self, slot, action, outcome, stream):
+        self.start[slot, action] += outcome.beta
+        self.place[slot, action] += self.start[slot, action]
+        self.stream[slot, action] += self.place[slot, action]
+        self.observed[slot, action] += self.stream[slot, action]
+
+
+def test_a_pack_learns_nothing_from_the_one_before_whatever_its_tables_are_called():
+    (second,) = runs_of(32, [50], learner=Namesake)
+    (first,) = Bandit(learner=Namesake, rng=0).replicates(np.arange(16, 32), [50])
+    assert first["mean_penalty"].tolist() == second["mean_penalty"][16:].tolist()
