@@ -1,30 +1,46 @@
 """A hash of everything that goes into compiled code.
 
 Numba's own cache watches one file, so it runs stale code when a function in another file changes. This follows
-the loaded code instead: bytecode, the constants it reads and the rules it calls, wherever they were defined.
+the loaded code instead: its instructions, the constants it reads and the rules it calls, wherever they were defined.
 """
 
 import dis
 import enum
 import functools
 import hashlib
+import sys
+import sysconfig
 import uuid
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, EllipsisType, FunctionType, ModuleType, NoneType
 from typing import Any
 
 import numpy as np
 from numba.core import types
 from numba.core.dispatcher import Dispatcher
+from numba.core.typing.templates import builtin_registry
+from numba.extending import _Intrinsic
 
-# The engine's Numba extensions are not reachable from bytecode, so its files count whole.
-_ENGINE = [hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(Path(__file__).parent.glob("*.py"))]
-_COVERED_BY_VERSION = ("builtins", "math", "numba", "numpy")
-_COVERED = ("abm", *_COVERED_BY_VERSION)
-_THIS_PROCESS = uuid.uuid4().hex  # stands for what cannot be followed, so that no other process trusts the code
-_last_seen: weakref.WeakKeyDictionary[Dispatcher, str] = weakref.WeakKeyDictionary()
+# No rule names the engine's extensions of Numba, so its files count whole, but for those that only explain mistakes.
+_ONLY_EXPLAIN = ("compile_errors", "mistakes")
+_ENGINE_FILES = [path for path in sorted(Path(__file__).parent.glob("*.py")) if path.stem not in _ONLY_EXPLAIN]
+_ENGINE = hashlib.sha256(b"".join(path.read_bytes() for path in _ENGINE_FILES)).hexdigest()
+_COVERED_BY_VERSION = ("builtins", "math", "cmath", "_operator", "llvmlite", "numba", "numpy")
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+_PLAIN = {NoneType, EllipsisType, bool, int, float, complex, str, bytes, range}  # their repr says all
+_USERS_CODE = object()
+
+type Definition = FunctionType | Dispatcher | type
+
+_settled: weakref.WeakKeyDictionary[Definition, str] = weakref.WeakKeyDictionary()
+_compiled_from: weakref.WeakKeyDictionary[Dispatcher, str] = weakref.WeakKeyDictionary()
+_tokens: dict[int, tuple[str, Any]] = {}
+
+
+class IndescribableError(TypeError):
+    """A value whose changes a fingerprint would miss."""
 
 
 def is_built_in(definition: Any) -> bool:
@@ -32,97 +48,225 @@ def is_built_in(definition: Any) -> bool:
 
 
 def fingerprint(*values: Any) -> str:
-    return _hash([_ENGINE, _describe(values, (), {})])
+    """Changes when the values do, or any code or constant that they reach. It refuses what it cannot describe.
+
+    A rule that reads such a value still runs, but its fingerprint holds in this process alone.
+    """
+    return _hash([_ENGINE, _Walk().describe(values)])
+
+
+class _Walk:
+    """Describes values as plain data, and each definition once."""
+
+    def __init__(self) -> None:
+        self.seen: dict[Definition, tuple[str, set]] = {}
+        self.hangs_on: set = set()  # of the definition at hand: a user's code, and callers that it calls in turn
+
+    def describe(self, value: Any) -> Any:
+        match value:  # the commonest first, since every model that is made comes through here
+            case _ if type(value) in _PLAIN:
+                return value
+            case tuple() | list():
+                return type(value).__name__, getattr(value, "_fields", ()), [self.describe(item) for item in value]
+            case _ if isinstance(type(value), type(types.Type)):
+                return self._numba_type(value)
+            case _ if _is_rule(value):
+                return self._definition(value.dispatcher)
+            case FunctionType() | type() | Dispatcher():
+                return self._definition(value)
+            case enum.Enum():
+                return value.name, self.describe(value.value)
+            case np.ndarray() | np.generic():
+                if value.dtype.hasobject:
+                    raise IndescribableError("a fingerprint cannot describe an array of objects")
+                layout = type(value).__name__, value.dtype, value.shape, value.strides
+                return layout, hashlib.sha256(value.tobytes()).hexdigest()
+            case np.dtype():
+                return value
+            case slice():
+                return "slice", self.describe((value.start, value.stop, value.step))
+            case frozenset() | set():
+                return "set", sorted(repr(self.describe(item)) for item in value)
+            case dict():
+                return "dict", self.describe(list(value.items()))
+            case CodeType():
+                return _code_hash(value)
+            case _Intrinsic():
+                return "intrinsic", self._definition(value._defn)
+            case np.ufunc() | BuiltinFunctionType(__self__=ModuleType()):
+                return getattr(value, "__module__", None), value.__name__
+            case _ if _package(value) in _COVERED_BY_VERSION and _is_importable(value):
+                return value.__module__, value.__name__
+            case _ if is_built_in(value) and hasattr(value, "__wrapped__"):  # under functools.cache
+                return self.describe(value.__wrapped__)
+            case _ if any(base.__module__ == "abm.engine.struct" for base in type(value).__mro__):
+                return self._definition(type(value)), self.describe(vars(value))
+        raise IndescribableError(f"a fingerprint cannot describe a {type(value).__name__}")
+
+    def _numba_type(self, value: Any) -> Any:
+        if (name := _name_that_says_all(value)) is not None:
+            return name
+        if isinstance(value, types.BaseTuple):
+            named = getattr(value, "instance_class", tuple).__name__, getattr(value, "fields", ())
+            return named, [self._numba_type(item) for item in value.types]
+        return self._definition(value.dispatcher if isinstance(value, types.Dispatcher) else value.instance_class)
+
+    def _definition(self, value: Definition) -> str:
+        if settled := _settled.get(value):
+            return settled
+        if value not in self.seen:
+            self.seen[value] = f"recursion {len(self.seen)}", {value}
+            outer, self.hangs_on = self.hangs_on, set()
+            try:
+                self.seen[value] = self._hash_afresh(value), self.hangs_on - {value}
+            except IndescribableError:
+                del self.seen[value]
+                raise
+            finally:
+                self.hangs_on = outer
+        digest, hangs_on = self.seen[value]
+        self.hangs_on |= hangs_on
+        if not hangs_on:  # our own code stays as it was imported
+            _settled[value] = digest
+        return digest
+
+    def _hash_afresh(self, value: Definition) -> str:
+        name = value.__module__, value.__qualname__
+        if not isinstance(value, Dispatcher) and _is_covered_by_version(str(value.__module__)):
+            return _hash(name)
+        if not is_built_in(value):
+            self.hangs_on.add(_USERS_CODE)
+        if isinstance(value, Dispatcher):
+            digest = _hash([name, self._function(value.py_func), sorted(value.targetoptions.items())])
+            _recompile_if_outdated(value, digest)
+            return digest
+        if isinstance(value, enum.EnumType):
+            return _hash([name, self.describe(tuple(value))])
+        if isinstance(value, type):
+            return _hash([name, getattr(value, "_fields", ()), self.describe(_rule_methods(value))])
+        if not is_built_in(value):  # Numba may reach it through any extension, which we cannot follow
+            raise IndescribableError(f"a fingerprint cannot describe the plain function {value.__qualname__}")
+        if Path(value.__code__.co_filename) in _ENGINE_FILES:
+            own = [self._read(held) for held in (value.__defaults__, *_enclosed(value).values())]
+        else:
+            own = self._function(value)
+        return _hash([name, own, [self._read(typer) for typer in _typers(value)]])
+
+    def _function(self, function: FunctionType) -> list:
+        code, enclosed = function.__code__, _enclosed(function)
+        described = [_code_hash(code), self._read(function.__defaults__), self._read(function.__kwdefaults__)]
+        for is_global, name, attributes in _paths_read(code):
+            scope = function.__globals__ if is_global else enclosed
+            if name in scope:
+                described.append((name, self._read(scope[name], attributes, code)))
+        return described
+
+    def _read(self, value: Any, attributes: tuple[str, ...] = (), reader: CodeType | None = None) -> Any:
+        """A value that code reads. Of a module, only the attributes that it asks for count."""
+        if not isinstance(value, ModuleType):
+            try:
+                return self.describe(value)
+            except IndescribableError:
+                return _token(value)
+        if _is_covered_by_version(value.__name__):
+            return value.__name__
+        if value.__name__.partition(".")[0] != "abm":
+            self.hangs_on.add(_USERS_CODE)
+        if attributes:
+            return self._read(getattr(value, attributes[0], None), attributes[1:], reader)
+        # The module is kept in a variable, so the code may ask it for any name that it knows.
+        names = [name for inner in _nested(reader) for name in inner.co_names] if reader else []
+        found = [(name, getattr(value, name)) for name in names if hasattr(value, name)]
+        return [(name, self._read(member)) for name, member in found] if reader else _token(value)
 
 
 def _hash(description: Any) -> str:
     return hashlib.sha256(repr(description).encode()).hexdigest()[:32]
 
 
+@functools.lru_cache(4096)
+def _name_that_says_all(kind: types.Type) -> str | None:
+    return None if isinstance(kind, types.BaseTuple | types.Dispatcher | types.EnumMember) else _hash(kind.name)
+
+
+def _token(value: Any) -> str:
+    """Stands for this very object, so that no other process trusts the code. Keeping it keeps its id from reuse."""
+    return _tokens.setdefault(id(value), (uuid.uuid4().hex, value))[0]
+
+
+def _recompile_if_outdated(dispatcher: Dispatcher, digest: str) -> None:
+    """It is, if a notebook has changed a constant that it reads, and it may be if Numba's own cache holds it."""
+    if dispatcher not in _compiled_from:
+        _compiled_from[dispatcher] = "" if dispatcher.stats.cache_path else digest
+    if _compiled_from[dispatcher] != digest:
+        _compiled_from[dispatcher] = digest
+        dispatcher.recompile()
+
+
 def _package(definition: Any) -> str:
     return str(getattr(definition, "__module__", None)).partition(".")[0]
 
 
-def _describe(value: Any, names: tuple[str, ...], seen: dict[Any, str]) -> Any:
-    """Plain data that changes when `value` does. `names` are the attributes that the code reading it may ask for."""
-    match value:
-        case enum.Enum():
-            return value.name, _describe(value.value, names, seen)
-        case enum.EnumType():
-            return _describe(tuple(value), names, seen)
-        case None | bool() | int() | float() | complex() | str() | bytes() | np.generic() | np.dtype():
-            return repr(value)
-        case tuple():
-            return [getattr(value, "_fields", ()), *(_describe(item, names, seen) for item in value)]
-        case frozenset():
-            return sorted(map(repr, value))
-        case np.ndarray():
-            return value.dtype, value.shape, hashlib.sha256(value.tobytes()).hexdigest()
-        case CodeType():
-            lines = value.co_linetable  # counted from the function's first, for fault_lines.py
-            return value.co_code, lines, value.co_names, value.co_varnames, _describe(value.co_consts, names, seen)
-        case types.BaseTuple():
-            return value.name, getattr(value, "fields", ()), _describe(tuple(value.types), names, seen)
-        case types.Type():
-            return value.name
-        case ModuleType() if value.__name__.partition(".")[0] not in _COVERED_BY_VERSION:
-            # Dropping the name just followed ends the walk among modules that import each other.
-            found = [name for name in names if name in vars(value)]
-            if value.__name__ == "abm":  # its names appear on first use. The rules among them are the engine's.
-                found = [name for name in found if isinstance(vars(value)[name], ModuleType)]
-            return [(n, _describe(vars(value)[n], tuple(m for m in names if m != n), seen)) for n in found]
-        case FunctionType() if _package(value) not in _COVERED:  # Numba reaches it through an overload, which we cannot
-            return _THIS_PROCESS
-        case FunctionType() | Dispatcher() | type():
-            if value not in seen:
-                seen[value] = "recursion"
-                seen[value] = _hash(_describe_definition(value, seen))
-            return seen[value]
-        case _ if _is_rule(value):
-            return _describe(value.dispatcher, names, seen)
-        case _ if _package(value if hasattr(value, "__module__") else type(value)) not in _COVERED:
-            return _THIS_PROCESS
-    return type(value).__qualname__, getattr(value, "__name__", None)
+@functools.cache
+def _is_covered_by_version(module: str) -> bool:
+    package = module.partition(".")[0]
+    if package in sys.stdlib_module_names:  # unless it is a user's file of the same name
+        file = getattr(sys.modules.get(package), "__file__", _STANDARD_LIBRARY)
+        return package in _COVERED_BY_VERSION or file.startswith(_STANDARD_LIBRARY)
+    return package in _COVERED_BY_VERSION
 
 
-def _describe_definition(value: FunctionType | Dispatcher | type, seen: dict[Any, str]) -> Any:
-    if isinstance(value, Dispatcher):
-        if value in _last_seen and is_built_in(value) and not value.py_func.__closure__:
-            return _last_seen[value]  # our own code stays as it was imported
-        current = _hash([_describe_definition(value.py_func, seen), sorted(value.targetoptions.items())])
-        # Out of date if a notebook has changed a constant that it reads, and perhaps if Numba's own cache holds it.
-        if _last_seen.setdefault(value, "" if value.stats.cache_path else current) != current:
-            _last_seen[value] = current
-            value.recompile()
-        return current
-    name = value.__module__, value.__qualname__
-    if _package(value) in _COVERED_BY_VERSION:
-        return name
-    if isinstance(value, type):
-        members = {key: member for base in reversed(value.__mro__) for key, member in vars(base).items()}
-        rules = [(key, _describe(member, (), seen)) for key, member in members.items() if _is_rule(member)]
-        return name, getattr(value, "_fields", ()), rules
-    names, read = tuple(dict.fromkeys(_names(value.__code__))), tuple(globals_read(value).values())
-    enclosed = tuple(cell.cell_contents for cell in value.__closure__ or ())
-    return name, _describe((value.__code__, value.__defaults__, read, enclosed), names, seen)
+def _is_importable(value: Any) -> bool:
+    return getattr(sys.modules.get(value.__module__), getattr(value, "__name__", ""), None) is value
 
 
 def _is_rule(member: Any) -> bool:
     return callable(member) and "dispatcher" in getattr(member, "__dict__", ())
 
 
+def _rule_methods(cls: type) -> list[tuple[str, Any]]:
+    members = {name: member for base in reversed(cls.__mro__[:-1]) for name, member in vars(base).items()}
+    bare = ((name, member.fget if type(member) is property else member) for name, member in members.items())
+    return [(name, member) for name, member in bare if _is_rule(member)]
+
+
+def _typers(function: FunctionType) -> list[Any]:
+    """What Numba was told to call when it meets this plain function in a rule."""
+    templates = [each for key, kind in builtin_registry.globals if key is function for each in kind.templates]
+    return [getattr(each, "_overload_func", None) or getattr(each, "generic", None) for each in templates]
+
+
+def _enclosed(function: FunctionType) -> dict[str, Any]:
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    return {name: cell.cell_contents for name, cell in cells}
+
+
+@functools.lru_cache(4096)
+def _code_hash(code: CodeType) -> str:
+    arguments = code.co_argcount, code.co_kwonlyargcount, code.co_flags
+    names = code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars
+    lines = code.co_linetable  # counted from the function's first, for fault_lines.py
+    return _hash([code.co_code, code.co_exceptiontable, lines, arguments, names, _Walk().describe(code.co_consts)])
+
+
+@functools.lru_cache(4096)  # disassembling would be half the cost of making a small model
+def _paths_read(code: CodeType) -> list[tuple[bool, str, tuple[str, ...]]]:
+    """Each outer name that the code reads: whether it is a global, and the attributes that follow it at once."""
+    paths: list[tuple[bool, str, list[str]]] = []
+    attributes: list[str] = []
+    for step in (step for inner in _nested(code) for step in dis.get_instructions(inner)):
+        if step.opname == "LOAD_ATTR" and not step.is_jump_target:
+            attributes.append(step.argval)
+        elif step.opname != "EXTENDED_ARG" or step.is_jump_target:
+            attributes = []
+            if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
+                paths.append((step.opname == "LOAD_GLOBAL", step.argval, attributes))
+    return list(dict.fromkeys((is_global, name, tuple(attributes)) for is_global, name, attributes in paths))
+
+
 def globals_read(function: FunctionType) -> dict[str, Any]:
-    names = (step.argval for step in instructions(function.__code__) if step.opname == "LOAD_GLOBAL")
+    names = (name for is_global, name, _ in _paths_read(function.__code__) if is_global)
     return {name: function.__globals__[name] for name in names if name in function.__globals__}
-
-
-@functools.lru_cache(1024)  # disassembling would be half the cost of making a small model
-def instructions(code: CodeType) -> list[dis.Instruction]:
-    return [step for inner in _nested(code) for step in dis.get_instructions(inner)]
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    return (name for inner in _nested(code) for name in inner.co_names)
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
-from abm.engine.fingerprint import instructions, is_built_in
+from abm.engine.fingerprint import is_built_in
 from abm.errors import InputError, suggest
 
 NO_ALLOCATION = "Use a tuple or a loop, or keep an array in the state."
@@ -88,7 +88,7 @@ def check_rule(function: Any) -> None:
             raise _at(function, step, f"{name} is not defined." + f" {suggest(step.argval, near)}" * bool(near))
         if isinstance(value, np.random.Generator | random.Random):
             raise _at(function, step, f"{name} escapes the run's seed. Draw with abm.uniform, abm.below or abm.normal")
-    for step in instructions(function.__code__):
+    for step in dis.get_instructions(function.__code__):
         if step.opname in _CONTAINERS:
             raise _at(function, step, f"a rule cannot make a {_CONTAINERS[step.opname]}. {NO_ALLOCATION}")
 
@@ -104,7 +104,7 @@ def refuse_unseeded(function: Any, remedy: str) -> None:
 def refuse_writing(function: Any, array: str, remedy: str) -> None:
     """Refuse `anything.ARRAY[index] = value` in a user's rule, and in those that it calls."""
     for helper in _with_helpers(function):
-        steps: Any = instructions(helper.__code__)
+        steps: Any = list(dis.get_instructions(helper.__code__))
         stores = {(step.positions.lineno, step.positions.col_offset) for step in steps if step.opname == "STORE_SUBSCR"}
         for step in steps:
             start = step.positions.lineno, step.positions.col_offset
@@ -134,7 +134,7 @@ class _Missing(NamedTuple):
 def _globals_used(function: Any) -> Iterator[tuple[dis.Instruction, str, Any]]:
     """Each with its dotted name and its value, followed through modules."""
     outer, name, value = function.__builtins__ | function.__globals__, "", None
-    for step in instructions(function.__code__):
+    for step in dis.get_instructions(function.__code__):
         if step.opname == "LOAD_GLOBAL":
             name, value = step.argval, outer[step.argval] if step.argval in outer else _Missing([*outer])
         elif step.opname == "LOAD_ATTR" and isinstance(value, ModuleType):
