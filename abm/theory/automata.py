@@ -56,12 +56,3 @@ def depth_automaton(actions: int, depth: int, leaps: bool, forgives: bool) -> li
     success = states[action * depth + (depth - 1 if leaps else np.minimum(level + 1, depth - 1))]
     failure = states[np.where(level > 0, action * depth + level - 1, (action + 1) % actions * depth)]
     return [success, (success + failure) / 2 if forgives else failure, np.eye(actions)[action]]
-
-
-def long_run(moves: np.ndarray, first: np.ndarray) -> np.ndarray:
-    """The share of all time that a Markov chain spends in each state, whether or not it is ergodic."""
-    lazy = (moves + np.eye(len(moves))) / 2  # it has the same shares, and no period
-    for _ in range(200):  # 2**200 steps: deep automata change their minds very seldom
-        lazy = lazy @ lazy
-        lazy /= lazy.sum(axis=1, keepdims=True)
-    return first @ lazy

@@ -1,13 +1,17 @@
 """Exact Pareto fronts of paths, and the hypervolume that measures how much of one has been found."""
 
 import heapq
+import math
 import operator
 
+import moocore
 import numpy as np
 
 from abm.spaces.places import Places
 
 MOST_LABELS = 300_000  # a front can grow exponentially with the network
+MOST_SLICES = 10**7  # of a hypervolume, whose work grows by a power of the front's size with each objective
+MOST_OBJECTIVES = 31  # moocore's limit
 MARGIN = 0.1  # the reference point lies this share of the front's extent beyond its worst values
 SAME = 1 + 1e-12  # equal paths sum their links in different orders
 
@@ -45,19 +49,13 @@ def exact_front(places: Places, costs: np.ndarray, is_open: np.ndarray, source: 
     return None
 
 
-def hypervolume(points: np.ndarray, reference: np.ndarray) -> float:
-    """The volume that lies below `reference` and is dominated by some point, cut into slices along the last axis."""
-    points = points[(points < reference).all(axis=1)]
-    points = points[np.argsort(points[:, -1])]
-    thickness = np.diff(points[:, -1], append=reference[-1])
-    if len(reference) == 2:
-        return float(thickness @ (reference[0] - np.minimum.accumulate(points[:, 0])))
-    return sum(depth * hypervolume(points[: index + 1, :-1], reference[:-1]) for index, depth in enumerate(thickness))
-
-
-def share_of_front(found: np.ndarray, exact: np.ndarray) -> float:
-    """The hypervolume of what was found, over that of the exact front."""
+def share_of_front(found: np.ndarray, exact: np.ndarray) -> float | None:
+    """The hypervolume of what was found, over that of the exact front, or None if that is too much work."""
+    paths, objectives = max(len(found), len(exact)), exact.shape[1]
+    if objectives > MOST_OBJECTIVES or math.comb(paths + objectives - 3, objectives - 2) > MOST_SLICES:
+        return None
     best, worst = exact.min(axis=0), exact.max(axis=0)
     extent = np.where(worst > best * SAME, worst - best, np.where(worst > 0, worst, 1.0))
     reference = (worst - best) / extent + MARGIN
-    return min(hypervolume((found - best) / extent, reference) / hypervolume((exact - best) / extent, reference), 1.0)
+    covered, whole = (moocore.hypervolume((front - best) / extent, ref=reference) for front in (found, exact))
+    return min(covered / whole, 1.0)

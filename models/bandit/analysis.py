@@ -8,7 +8,7 @@ from abm.engine.streams import new_stream
 from abm.learners.fixed_structure import Krinsky, Krylov, Tsetlin
 from abm.learners.linear import RewardEpsilonPenalty, RewardInaction, RewardPenalty
 from abm.learners.matrices import Matrices
-from abm.theory import automata
+from abm.theory import automata, chains
 
 TICKS = (0, 1, 10, 100, 1000, 10_000)  # the n for which M(n) is given
 MOST_STATES = 1000
@@ -69,7 +69,7 @@ def _chain(matrices: list, first: np.ndarray, penalties: np.ndarray, epsilon_opt
     success, failure, output = matrices
     failing = output @ penalties
     moves = (1 - failing)[:, None] * success + failing[:, None] * failure
-    states = automata.long_run(moves, first)
+    states = first @ chains.limiting_matrices(moves)
     return {
         "method": "its Markov chain, exactly",
         "epsilon_optimal": bool(epsilon_optimal),

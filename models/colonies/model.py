@@ -2,7 +2,6 @@
 
 import functools
 import logging
-import math
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +24,6 @@ from abm.theory.traffic import Assignment
 
 TRAFFIC_METRICS = ("total_time", "mean_time", "relative_gap")
 MOST_CURVES = 4
-MOST_SLICES = 50_000  # of a hypervolume, whose work grows by a power of the front's size with each attribute
 
 
 class Colonies(WalkingModel):
@@ -233,9 +231,7 @@ class Colonies(WalkingModel):
         """Of the worst-covered front, if there are several."""
         fronts, shares = self.state.errands.fronts, []
         for found, count, exact in zip(fronts.costs, fronts.count, self.exact_fronts, strict=True):
-            if exact is None or not len(exact):
+            if exact is None or not len(exact) or (share := pareto.share_of_front(found[:count], exact)) is None:
                 return None
-            if math.comb(max(len(exact), count) + exact.shape[1] - 3, exact.shape[1] - 2) > MOST_SLICES:
-                return None
-            shares.append(pareto.share_of_front(found[:count], exact))
+            shares.append(share)
         return min(shares, default=None)

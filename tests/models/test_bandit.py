@@ -37,6 +37,11 @@ def test_simulation_analysis_and_closed_form_agree_on_the_stationary_penalty(lea
     assert penalties.mean() == pytest.approx(exact, abs=4 * penalties.std() / np.sqrt(320))
 
 
+def test_an_automaton_too_deep_to_simulate_still_gets_its_closed_form():
+    found = Bandit(learner="krinsky(depth=100)", penalties=(0.1, 0.2)).analysis()
+    assert found["stationary_actions"][1] * 2.0**100 == pytest.approx(1)
+
+
 @pytest.mark.parametrize(
     ("penalties", "exact"), [((0.2, 0.7), [0.249, 0.114, 0.030, 0]), ((0.4, 0.8), [0.224, 0.090, 0.019, 0])]
 )
