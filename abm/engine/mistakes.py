@@ -1,6 +1,7 @@
 """Checks on a user's classes and rules, whose messages point to the file and the line."""
 
 import contextlib
+import ctypes
 import difflib
 import dis
 import inspect
@@ -12,6 +13,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import _helperlib
 from numba.core.dispatcher import Dispatcher
 
 from abm.engine.fingerprint import is_built_in
@@ -19,6 +21,7 @@ from abm.errors import InputError, suggest
 
 NO_ALLOCATION = "Use a tuple or a loop, or keep an array in the state."
 _CONTAINERS = {"BUILD_LIST": "list", "BUILD_MAP": "dict", "BUILD_CONST_KEY_MAP": "dict", "BUILD_SET": "set"}
+_TWISTER_BYTES = 4 * (1 + 624 + 1)  # Numba keeps a position, 624 words and whether it has a spare normal number
 _GLOBAL_GENERATORS = random._inst, np.random.mtrand._rand
 
 
@@ -56,6 +59,29 @@ def explaining_options(model: Any) -> Iterator[None]:
         hint = suggest(str(error.name), model.params_class.model_fields)
         fault = f"the params_class of {type(model).__name__} has no option {error.name!r}. {hint}"
         raise InputError(f"{frame.filename}, line {frame.lineno}: {fault}") from None
+
+
+@contextlib.contextmanager
+def refusing_unseeded_draws(remedy: str, function: Any = None) -> Iterator[None]:
+    """Global generators work anywhere, and spoil a run silently. The message points to `function`, if one is given."""
+    before = _global_generators()
+    yield
+    after = _global_generators()
+    for name in (name for name in before if before[name] != after[name]):
+        code = getattr(function, "__code__", None)
+        place = f"{code.co_filename}, line {code.co_firstlineno}: in {code.co_name} or what it calls, " if code else ""
+        raise InputError(f"{place}a draw from {name} escapes the run's seed. Draw from {remedy}")
+
+
+def _global_generators() -> dict[str, Any]:
+    numpys = np.random.get_state(legacy=False)  # noqa: NPY002
+    words = [part.tobytes() if isinstance(part, np.ndarray) else part for part in numpys["state"].values()]
+    numbas = _helperlib.rnd_get_py_state_ptr(), _helperlib.rnd_get_np_state_ptr()
+    return {
+        "the module random": random.getstate(),
+        "np.random": (words, numpys["has_gauss"]),
+        "Numba's own generator": [ctypes.string_at(address, _TWISTER_BYTES) for address in numbas],
+    }
 
 
 def require_tuple(cls: type, name: str) -> None:

@@ -138,8 +138,8 @@ class GridModel(PopulationModel):
                 raise mistakes.in_class(cls, f"cannot declare {name}: its state has that already. Rename it")
             fields |= own
         self.state = Fields(**fields)
-        mistakes.refuse_unseeded(cls.populate, "self.rng")
-        self.populate()
+        with mistakes.refusing_unseeded_draws("self.rng", cls.populate):
+            self.populate()
         return self.state
 
     def _built_in_state(self) -> dict[str, Any]:

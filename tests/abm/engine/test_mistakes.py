@@ -1,12 +1,16 @@
 """A newcomer's mistakes each get their file, their line and a remedy."""
 
+import random
 import re
 import traceback
 
+import numba
+import numpy as np
 import pytest
 
 import abm
 from abm import registry
+from abm.engine import mistakes
 from abm.learners import Automata
 
 MODEL = """import random, numba, numpy as np, abm
@@ -89,7 +93,8 @@ def test_in_a_rule(line, message, write):
         ("Sheep, 3", "Sheep, 3, energy=0.5", 19, r"declare per_agent\(0.0\)"),
         ("Sheep, 3", "Sheep, 3, energy=[1, 2]", 19, "one value or 3, not 2"),
         ("Sheep, 3", "Sheep, 3, cells=400", 19, "from 0 to 399"),
-        ("Sheep, 3", "Sheep, random.randint(1, 3)", 19, "escapes the run's seed. Draw from self.rng"),
+        ("Sheep, 3", "Sheep, random.randint(1, 3)", 18, "escapes the run's seed. Draw from self.rng"),
+        ("Sheep, 3", "Sheep, (lambda: np.random.randint(1, 3))()", 18, "np.random escapes the run's seed"),
         ("self.add(Sheep, 3)", "self.state.grass = 1", 19, r"grass\[:\] = "),
         ("self.add(Sheep, 3)", "self.grass = 1", 19, r"grass\[:\] = "),
     ],
@@ -145,3 +150,14 @@ def test_a_numba_helper_cannot_escape_the_seed_either(write):
     text = "import random, numba, abm\n@numba.njit\ndef draw(): return random.random()\nluck = abm.rule(lambda: draw())"
     with pytest.raises(abm.InputError, match=r"lucky\.py, line 3: random.random escapes"):
         registry.load(f"{write('lucky.py', text)}:luck")()
+
+
+@pytest.mark.parametrize(
+    "draw", [random.random, np.random.rand, np.random.normal, numba.njit(lambda: random.random())], ids=range(4)
+)
+def test_every_draw_from_a_global_generator_is_seen(draw):
+    for _ in range(3):  # every second normal number is a spare, for which the generator does not move
+        with pytest.raises(abm.InputError, match="Draw from mine"), mistakes.refusing_unseeded_draws("mine"):
+            draw()
+    with mistakes.refusing_unseeded_draws("mine"):
+        np.random.default_rng(1).normal(), random.Random(1).random()
