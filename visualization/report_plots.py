@@ -53,9 +53,13 @@ def _curves(study: Study, metric: str, confidence: float, panels: list[str], lin
     settings = list(dict.fromkeys([*panels, *lines, "experiment"]))
     series = study.series.reindex(columns=[*settings, "tick", metric])
     # A run that ends early is measured at a tick of its own, where it would stand alone for the mean.
-    every = series["experiment"].map({folder: e["every"] or 1 for folder, e in study.experiments.items()})
-    last = series.groupby(settings, dropna=False)["tick"].transform("max")
-    shared = series[(series["tick"] % every == 0) | (series["tick"] == last)]
+    ticks = series["tick"]
+    planned = ticks == series.groupby(settings, dropna=False)["tick"].transform("max")
+    for folder, experiment in study.experiments.items():
+        every = experiment["every"] or 1
+        on_time = ticks.isin([0, *every]) if isinstance(every, list) else ticks % every == 0
+        planned |= on_time & (series["experiment"] == folder)
+    shared = series[planned]
 
     def draw(axes: Axes, rows: pd.DataFrame, colour: Any, _: float) -> Any:
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))

@@ -5,11 +5,14 @@ follows from the two.
 """
 
 import inspect
+import itertools
 import math
+import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -17,8 +20,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from abm.experiments.store import load_table
+from abm.experiments.sweep import sweep
 from abm.kit.model import Model
-from abm.kit.packed import PackableModel
 
 SEED: ContextVar[int] = ContextVar("seed", default=0)  # that of `abm reproduce --seed`
 MOST_RUNS = 10**6
@@ -32,18 +36,13 @@ def seeds(count: int) -> list[int]:
 def runs(model_class: type[Model], count: int, ticks: int | Sequence[int], **options: Any) -> pd.DataFrame:
     """The metrics of `count` runs, with a row for each `seed` and each `tick` in `ticks`. NaN is a missing value."""
     stops, chosen = np.atleast_1d(ticks).tolist(), seeds(count)
-    first = model_class(rng=chosen[0], **options)
-    if isinstance(first, PackableModel) and first.can_pack():
-        packed = zip(stops, first.replicates(np.array(chosen), stops), strict=True)
-        tables = [pd.DataFrame({"seed": chosen, "tick": stop, **metrics}) for stop, metrics in packed]
-        return pd.concat(tables, ignore_index=True).astype(float)
-    rows = []
-    for seed in chosen:
-        model = first if seed == chosen[0] else model_class(rng=seed, **options)
-        for stop in stops:
-            model.fast_forward(stop - model.tick)
-            rows.append({"seed": seed, "tick": stop, **model.metrics()})
-    return pd.DataFrame(rows, dtype=float)
+    with tempfile.TemporaryDirectory(prefix="abm-claim-") as folder:
+        ends = sweep(model_class, settings=options, runs=chosen, ticks=max(stops), every=stops, out=folder, workers=1)
+        if len(errors := ends["error"].dropna()):
+            raise RuntimeError(f"a run failed with {errors.iloc[0]}")
+        series = load_table(Path(folder), "series").drop(columns="run").sort_values("tick")
+    wanted = pd.DataFrame(itertools.product(sorted(stops), chosen), columns=["tick", "seed"])[["seed", "tick"]]
+    return pd.merge_asof(wanted, series, on="tick", by="seed").astype(float)  # a run that ended keeps its last values
 
 
 class Estimate(NamedTuple):

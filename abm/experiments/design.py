@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import mesa
 import numpy as np
@@ -37,8 +37,13 @@ class Experiment(Params):
     runs: int = Field(1, ge=1)
     ticks: int | None = Field(None, ge=0, lt=2**62)
     seed: int | None = Field(None, ge=0, lt=SEED_LIMIT)
-    every: int | None = Field(None, ge=1, lt=2**62)
+    seeds: list[Annotated[int, Field(ge=0, lt=SEED_LIMIT)]] | None = None  # each run's own, in every setting
+    every: Annotated[int, Field(ge=1, lt=2**62)] | list[Annotated[int, Field(ge=0)]] | None = None
     agents: bool | list[str] = False
+
+    def model_post_init(self, _: Any) -> None:
+        if self.seeds and len(self.seeds) != self.runs:
+            raise InputError(f"there are {len(self.seeds)} for {self.runs} runs", "seeds")
 
     @field_validator("model")
     @classmethod
@@ -116,6 +121,8 @@ class Design:
 
     def seeds(self, seed: int) -> np.ndarray:
         """By position. Each depends on the experiment's seed, its point and its run's number, and on nothing else."""
+        if self.experiment.seeds:
+            return np.repeat(np.array(self.experiment.seeds, np.int64), len(self.points))
         digests = b"".join(hashlib.sha256(f"{seed} {key}".encode()).digest()[:8] for key in self._keys)
         starts = np.arange(self.experiment.runs, dtype=np.uint64)[:, None] + np.frombuffer(digests, "<u8")
         blocks = np.array_split(starts.ravel(), len(self) // 10_000 + 1)
@@ -135,7 +142,7 @@ class Design:
             "ticks": experiment.ticks,
             "every": experiment.every,
             "agents": experiment.agents,
-        }
+        } | ({"seeds": experiment.seeds} if experiment.seeds else {})
 
     def _converted(self, point: Point) -> dict[str, Any]:
         """Its options as the model's parameters hold them, so that "0.10" on a command line is 0.1 in Python."""

@@ -18,7 +18,7 @@ import cloudpickle
 import numpy as np
 
 from abm.errors import InputError
-from abm.experiments.measure import Measured, measure
+from abm.experiments.measure import Measured, measure, recorded_before
 from abm.experiments.mesa_adapter import adapted, leaving_no_trace
 from abm.experiments.record import keywords_for
 from abm.experiments.tables import Tables, joined, tables_of, tables_of_pack
@@ -35,7 +35,7 @@ class Job:
     settings: dict[str, Any]
     points: list[dict[str, Any]]
     ticks: int | None
-    every: int | None
+    every: int | list[int] | None
     agents: bool | list[str]
     _packers: dict[int, Any] = dataclasses.field(default_factory=dict)  # by point; a few, since each takes milliseconds
 
@@ -79,7 +79,7 @@ class Job:
                 if len(self._packers) < 64:
                     self._packers[point] = model
                 ticks = model.default_ticks if self.ticks is None else self.ticks
-                stops = [*(range(0, ticks, self.every) if self.every else ()), ticks]
+                stops = [*recorded_before(ticks, self.every), ticks]
                 found = model.replicates(seeds, stops, enough)
                 done = len(next(iter(found[0].values())))
                 return tables_of_pack(positions[:done], stops, found, keep_series=bool(self.every))

@@ -28,7 +28,7 @@ class Measured:
 def measure(
     model: Any,
     ticks: int | None,
-    every: int | None = None,
+    every: int | list[int] | None = None,
     agents: bool | Sequence[str] = False,
     advance: Callable[[int], None] | None = None,
 ) -> Measured:
@@ -49,11 +49,19 @@ def measure(
                 agent_columns[name].append(value)
         return metrics
 
+    ahead = iter(recorded_before(ticks, every)[1:])
     while model.tick < ticks and model.running and not model.interrupted:
         if every:
             note()
-        (advance or model.fast_forward)(min(every or ticks, ticks - model.tick))
+        (advance or model.fast_forward)(next(ahead, ticks) - model.tick)
     return Measured(model.tick, note(), dict(series), dict(agent_columns))
+
+
+def recorded_before(ticks: int, every: int | list[int] | None) -> Sequence[int]:
+    """The ticks of a series but its last. `every` is their spacing, or lists them."""
+    if isinstance(every, list):
+        return sorted(tick for tick in {0, *every} if tick < ticks) if every else ()
+    return range(0, ticks, every) if every else ()
 
 
 def agent_reporters(model: Any, wanted: bool | Sequence[str]) -> dict[str, Callable[[Any], Any]]:

@@ -137,7 +137,7 @@ def _changes(old: dict[str, Any], new: dict[str, Any]) -> Any:
 
     if old.get("kind") != "sweep":
         yield "it holds a single run"
-    yield from differences(old, new, ("format", "model", "seed", "ticks", "every", "agents"))
+    yield from differences(old, new, ("format", "model", "seed", "seeds", "ticks", "every", "agents"))
     yield from differences(old["versions"], new["versions"], DECISIVE, "the version of ")
     yield from differences(old["settings"], new["settings"], old["settings"] | new["settings"])
     if old["runs"] > new["runs"]:

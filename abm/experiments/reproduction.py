@@ -1,7 +1,9 @@
 """Finds the experiments in each model's claims.py, and runs them on all cores."""
 
+import contextlib
 import importlib
 import importlib.util
+import io
 import os
 import signal
 import sys
@@ -98,6 +100,8 @@ def perform(sections: list[Section], data: Path | None = None, seed: int = 0, wo
 
 def _findings(trial: Trial, files: list[Path], seed: int) -> tuple[list[Claim], list[Plot], float]:
     SEED.set(seed)
-    started, found = time.process_time(), list(trial.perform(*files))
+    with contextlib.redirect_stderr(io.StringIO()) as said:  # which is no terminal, so sweeps draw no progress bars
+        started, found = time.process_time(), list(trial.perform(*files))
+    sys.stderr.write(said.getvalue())
     claims, plots = [f for f in found if isinstance(f, Claim)], [f for f in found if isinstance(f, Plot)]
     return claims, plots, time.process_time() - started

@@ -1,6 +1,7 @@
 import math
 from dataclasses import replace
 
+import mesa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -50,6 +51,24 @@ def test_a_row_is_what_its_seed_gives_alone(model_class):
     alone = model_class(rng=2)
     alone.run(70)
     assert row.to_dict() == alone.metrics()
+
+
+class Brief(mesa.Model):
+    def __init__(self, life=4, rng=None):
+        super().__init__(rng=rng)
+        self.age, self.life, self.datacollector = 0, life, mesa.DataCollector({"age": "age"})
+        self.datacollector.collect(self)
+
+    def step(self):
+        self.age += 1
+        self.running = self.age / self.life < 1
+        self.datacollector.collect(self)
+
+
+def test_a_run_that_ends_keeps_its_last_values_and_one_that_fails_is_not_left_out():
+    assert claims.runs(Brief, 2, [3, 8]).to_numpy().tolist() == [[0, 3, 3], [1, 3, 3], [0, 8, 4], [1, 8, 4]]
+    with pytest.warns(UserWarning), pytest.raises(RuntimeError, match="ZeroDivisionError"):
+        claims.runs(Brief, 2, 5, life=0)
 
 
 def test_every_model_has_experiments_that_say_what_they_do():
