@@ -7,9 +7,12 @@ from abm.engine.maths import larger, smaller
 from abm.engine.rules import rule
 from abm.engine.streams import Stream
 from abm.engine.table import Row
-from abm.learners.base import only, per_action, per_slot
-from abm.learners.outcome import Offered, Outcome
-from abm.learners.q_learning import QLearning, epsilon_greedy
+from abm.learners.base import highest, only, per_action, per_bank, per_slot
+from abm.learners.masks import unless_masked
+from abm.learners.outcome import TERMINAL, Offered, Outcome
+from abm.learners.q_learning import QLearning, best_value, epsilon_greedy
+
+LONGEST_HORIZON = 1e6  # steps, for a bound on returns that are not discounted
 
 
 class Optimistic(QLearning):
@@ -18,21 +21,40 @@ class Optimistic(QLearning):
     Lauer and Riedmiller, An Algorithm for Distributed Reinforcement Learning in Cooperative Multi-Agent Systems (ICML
     2000). Q ← max(Q, target), and the policy changes only when its action is strictly beaten, so that partners keep to
     the first optimum that they met together. It is ε-greedy about that policy; `rate` and temperatures play no part.
+
+    Values never fall, so none may start too high. An untried action counts as the lowest reward for ever, or as
+    `initial` if that is less.
     """
 
     packable = True
     tried = per_action()
     policy = per_slot()
+    lowest_reward = per_bank("lowest")
+
+    @rule
+    def values(self, slot: int) -> Row:
+        """Q, in scratch space."""
+        row, lowest = self.scratch.row(slot), self.lowest_reward[0]
+        untried = min(self.initial, lowest / max(1 - self.discount, 1 / LONGEST_HORIZON))
+        for j in range(len(row)):
+            row[j] = where(self.tried[slot, j] > 0, self.q[slot, j], untried)
+        return row
+
+    @rule
+    def target(self, outcome: Outcome) -> float:
+        if outcome.next_slot == TERMINAL:
+            return outcome.reward
+        return outcome.reward + self.discount * best_value(self.values(outcome.next_slot), outcome.next_offered)
 
     @rule
     def merits(self, slot: int, offered: Offered) -> Row:
-        return only(as_index(self.policy[slot]), self.scratch.row(slot))
+        return only(unless_masked(as_index(self.policy[slot]), self.values(slot), offered), self.scratch.row(slot))
 
     @rule
     def preferences(self, slot: int, offered: Offered) -> Row:
         row = self.merits(slot, offered)
         # Until the policy's action has been tried, it has no claim.
-        epsilon = where(self.tried[slot, as_index(self.policy[slot])] > 0, self.epsilon * self.warmth[0], 1.0)
+        epsilon = where(self.tried[slot, highest(row)] > 0, self.epsilon * self.warmth[0], 1.0)
         epsilon_greedy(row, offered, epsilon, row)
         return row
 

@@ -13,15 +13,17 @@ import math
 from pydantic import Field
 
 from abm.engine.lanes import as_index, where
+from abm.engine.maths import larger
 from abm.engine.rules import rule
 from abm.engine.streams import Stream
 from abm.engine.table import Row
 from abm.learners.base import highest, only, per_action, per_bank, per_slot, per_slot_pair
 from abm.learners.linear import RewardInaction, reinforce
+from abm.learners.masks import RemembersOffer, best_offered, unless_masked
 from abm.learners.outcome import Offered, Outcome
 
 
-class Esrl(RewardInaction):
+class Esrl(RewardInaction, RemembersOffer):
     """ESRL for common interests: explores one equilibrium after another, then keeps to the best. Sends no messages."""
 
     rate: float = Field(0.05, gt=0, le=1, description="How far a full reward moves the probabilities.")
@@ -36,10 +38,11 @@ class Esrl(RewardInaction):
     trial_plays = per_slot()
     best_reward = per_slot(-math.inf)
     best_action = per_slot()
+    best_trial = per_action(-1.0)  # what it falls back on if the best action is masked
 
     @rule
     def exploiting(self) -> bool:
-        return self.ticks[0] >= self.phases * (self.search + self.trial)
+        return self.ticks[0] / (self.search + self.trial) >= self.phases
 
     @rule
     def searching(self) -> bool:
@@ -49,14 +52,18 @@ class Esrl(RewardInaction):
     def preferences(self, slot: int, offered: Offered) -> Row:
         if self.searching():
             return self.p.row(slot)
-        action = as_index(self.best_action[slot]) if self.exploiting() else highest(self.p.row(slot))
+        action = self.best_found(slot, offered) if self.exploiting() else best_offered(self.p.row(slot), offered)
         return only(action, self.scratch.row(slot))
 
     @rule
     def merits(self, slot: int, offered: Offered) -> Row:
         if self.ticks[0] < self.search + self.trial:
             return self.p.row(slot)
-        return only(as_index(self.best_action[slot]), self.scratch.row(slot))
+        return only(self.best_found(slot, offered), self.scratch.row(slot))
+
+    @rule
+    def best_found(self, slot: int, offered: Offered) -> int:
+        return unless_masked(as_index(self.best_action[slot]), self.best_trial.row(slot), offered)
 
     @rule
     def learn(self, slot: int, action: int, outcome: Outcome, stream: Stream) -> None:
@@ -81,7 +88,8 @@ class Esrl(RewardInaction):
     def end_phase(self, explored: bool) -> None:
         for slot in range(0 if explored else len(self.p.start) - 1):
             if self.actions(slot) > 0:
-                action, reward = highest(self.p.row(slot)), self.trial_mean(slot)
+                action, reward = best_offered(self.p.row(slot), self.last_offer.row(slot)), self.trial_mean(slot)
+                self.best_trial[slot, action] = larger(self.best_trial[slot, action], reward)
                 better = reward > self.best_reward[slot]
                 self.best_action[slot] = where(better, action, self.best_action[slot])
                 self.best_reward[slot] = where(better, reward, self.best_reward[slot])
@@ -94,11 +102,11 @@ class Esrl(RewardInaction):
 
     @rule
     def start_phase(self, slot: int) -> None:
-        """Spread the probability over the allowed actions. All are allowed again if none is left."""
-        allowed, p, count = self.allowed.row(slot), self.p.row(slot), 0.0
+        """Spread the probability over the allowed actions. All are allowed again if none is on offer."""
+        allowed, p, count, on_offer = self.allowed.row(slot), self.p.row(slot), 0.0, 0.0
         for j in range(len(p)):
-            count += allowed[j]
-        restore = count == 0
+            count, on_offer = count + allowed[j], on_offer + allowed[j] * self.last_offer[slot, j]
+        restore = on_offer == 0
         for j in range(len(p)):
             allowed[j] = where(restore, 1.0, allowed[j])
             p[j] = allowed[j] / where(restore, len(p), count)

@@ -41,15 +41,16 @@ class Lenient(Learner):
         return self.q.row(slot)
 
     @rule
-    def mean_heat(self, slot: int) -> float:
-        heat, total = self.heat.row(slot), 0.0
+    def mean_heat(self, slot: int, offered: Offered) -> float:
+        """Of the offered actions. A masked one never cools, and would keep the slot exploring for ever."""
+        heat, total, count = self.heat.row(slot), 0.0, 0.0
         for j in range(len(heat)):
-            total += heat[j]
-        return total / max(len(heat), 1)
+            total, count = total + where(offered[j] > 0, heat[j], 0.0), count + (offered[j] > 0)
+        return total / larger(count, 1.0)
 
     @rule
     def preferences(self, slot: int, offered: Offered) -> Row:
-        heat, preferences = self.mean_heat(slot), self.scratch.row(slot)
+        heat, preferences = self.mean_heat(slot, offered), self.scratch.row(slot)
         boltzmann(
             self.q.row(slot), offered, where(heat < self.greedy_below, COLDEST, self.moderation * heat), preferences
         )
@@ -61,7 +62,7 @@ class Lenient(Learner):
         target, mixed = outcome.reward, heat
         if outcome.next_slot != TERMINAL:
             target += self.discount * best_value(self.q.row(outcome.next_slot), outcome.next_offered)
-            mixed += self.diffusion * (self.mean_heat(outcome.next_slot) - heat)
+            mixed += self.diffusion * (self.mean_heat(outcome.next_slot, outcome.next_offered) - heat)
         forgiven = uniform(stream) < exp(-1 / (self.leniency * heat))
         self.q[slot, action] = where((target < value) * forgiven, value, value + self.rate * (target - value))
         self.heat[slot, action] = larger(self.cooling * mixed, COLDEST)

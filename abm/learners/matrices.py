@@ -1,6 +1,7 @@
 """Any fixed-structure automaton, given by its transition matrices F and its output matrix G.
 
-Nowé, Verbeeck and Vrancx, Multi-Automata Learning (EWRL 2008), part 1. The defaults are Tsetlin's L(2,2).
+Nowé, Verbeeck and Vrancx, Multi-Automata Learning (EWRL 2008), part 1. The defaults are Tsetlin's L(2,2). If the world
+makes it take an action that its state rules out, as a mask can, that counts as a failure of the state.
 """
 
 import json
@@ -75,7 +76,9 @@ class Matrices(Learner):
     @rule
     def learn(self, slot: int, action: int, outcome: Outcome, stream: Stream) -> None:
         bank: Any = self
-        row = where(uniform(stream) < outcome.beta, 0, bank.states) + as_index(self.state[slot])
+        present = as_index(self.state[slot])
+        is_own = look_up(bank.shown, present * self.actions(slot) + action) > 0
+        row = where(uniform(stream) < outcome.beta * is_own, 0, bank.states) + present
         mark, following = uniform(stream), 0
         for state in range(bank.states - 1):
             following += look_up(bank.moves, row * bank.states + state) <= mark

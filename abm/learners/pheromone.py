@@ -24,7 +24,9 @@ class Pheromone(Learner):
     """The classic pheromone trail: actions gain in proportion to their reward, and all trails evaporate with time."""
 
     evaporation: float = Field(0.001, ge=0, lt=1, description="The share of every trail that is lost in a tick.")
-    baseline: float = Field(0.01, ge=0, description="The pull of an action with no trail. A full reward lays 1.")
+    baseline: float = Field(
+        0.01, ge=0, le=1e100, description="The pull of an action with no trail. A full reward lays 1."
+    )
 
     packable = True
     graded = True  # see feedback.episodic

@@ -1,7 +1,7 @@
 """WoLF policy hill-climbing: Bowling and Veloso, Multiagent Learning Using a Variable Learning Rate (AI 136, 2002).
 
-It moves a mixed policy toward the action of highest Q: slowly while that policy beats its own average over time
-("winning"), and faster while it does not. Each other action gives up at most step / (n − 1).
+It moves a mixed policy toward the offered action of highest Q: slowly while that policy beats its own average over
+time ("winning"), and faster while it does not. Each other action gives up at most step / (n − 1).
 """
 
 from pydantic import Field
@@ -11,12 +11,13 @@ from abm.engine.maths import smaller
 from abm.engine.rules import rule
 from abm.engine.streams import Stream
 from abm.engine.table import Row
-from abm.learners.base import highest, per_action, per_slot
+from abm.learners.base import per_action, per_slot
+from abm.learners.masks import RemembersOffer, best_offered
 from abm.learners.outcome import Offered, Outcome
 from abm.learners.q_learning import QLearning
 
 
-class Wolf(QLearning):
+class Wolf(QLearning, RemembersOffer):
     """WoLF-PHC, "win or learn fast": learns a mixed policy, as games such as matching pennies need."""
 
     epsilon: float = Field(0.05, ge=0, le=1, description="The chance of a random action. Temperatures play no part.")
@@ -49,7 +50,7 @@ class Wolf(QLearning):
             average[j] += (policy[j] - average[j]) / self.visits[slot]
             lead += (policy[j] - average[j]) * q[j]
         step = where(lead > 0, self.step, self.step * self.losing_ratio) / max(len(q) - 1, 1)
-        greedy, rest = highest(q), 0.0
+        greedy, rest = best_offered(q, self.last_offer.row(slot)), 0.0
         for j in range(len(q)):
             policy[j] -= smaller(policy[j], step)
             rest += where(greedy == j, 0.0, policy[j])

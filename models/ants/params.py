@@ -8,7 +8,9 @@ from pydantic import Field, field_validator
 
 from abm.errors import InputError
 from abm.learners.base import Learner
+from abm.learners.biased_q import Optimistic
 from abm.learners.option import LearningParams
+from abm.learners.pursuit import Pursuit
 from abm.learners.q_learning import QLearning
 
 
@@ -50,6 +52,8 @@ class AntsParams(LearningParams):
     learner_defaults: ClassVar[dict[type[Learner], dict[str, Any]]] = {
         # Links have fixed costs, and scouts do the exploring.
         QLearning: {"rate": 1.0, "discount": 1.0, "epsilon": 0.0},
+        Optimistic: {"initial": -1e30},  # its values never fall, so they must start below that of any route
+        Pursuit: {"initial": 0.0},  # a link into a blind alley is on no route, so nothing would correct a high hope
     }
 
     @field_validator("close", "open", mode="before")

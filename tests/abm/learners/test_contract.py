@@ -47,6 +47,22 @@ def test_probabilities_sum_to_one_and_masks_hold(learner, sizes, seed):
 
 
 @every_learner
+def test_an_extreme_setting_works_or_is_refused_by_name(learner):
+    extremes = {float: (1e308, -1e308, 1e100, -1e100, 5e-324), int: (10**18, 10**30)}
+    for name, usual in learner:
+        for value in extremes.get(type(usual), ()):
+            try:
+                automata = Automata(type(learner)(**dict(learner) | {name: value}), 3, rng=0, reward_range=(-9, 9))
+            except InputError as error:
+                assert error.option == name
+                continue
+            for play in range(20):
+                automata.learn(0, automata.choose(), play % 3 * 9 - 9, 0)
+                automata.end_tick()
+            assert automata.probabilities().sum() == pytest.approx(1), (name, value)
+
+
+@every_learner
 def test_choices_follow_the_probabilities(learner):
     automata, offered = Automata(learner, 4, rng=1), [1, 3, 0, 2]
     for action in (1, 3):
