@@ -1,25 +1,30 @@
 """Turns a failure to compile into the user's file and line, and a sentence. Numba's own report runs to pages."""
 
+import contextlib
 import re
 import traceback
 from collections.abc import Iterator
-from pathlib import Path
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
 from numba.core import ir, types
-from numba.core.rewrites import Rewrite, register_rewrite
-from numba.core.types.abstract import _typecache
+from numba.core.errors import ForceLiteralArg, NumbaError, UnsupportedBytecodeError
+from numba.core.typeinfer import TypeInferer
 
-from abm.engine import fault_lines
-from abm.engine.mistakes import NO_ALLOCATION
-from abm.errors import InputError, suggest
-
-_PLACE = re.compile(r'^\s*File "(.+)", line (\d+)|(?:^\s*During: .* at|Raised from) (.+) \((\d+)\)$', re.MULTILINE)
-_ASSIGNING = "a rule can change what an array holds, as in x[0] = 1, but cannot assign to"
-_UNSUPPORTED = {"STORE_GLOBAL": "assign to a global", "LOAD_SUPER_ATTR": "call super()", "IMPORT_NAME": "import"}
+from abm.engine import diagnosis, fault_lines
+from abm.errors import InputError
 
 
+class _Fault(NamedTuple):
+    code: CodeType
+    line: int
+    reason: str
+
+
+# Numba may get over a failure by trying other types, so a failure must stay its own error. On the way out it keeps
+# only the text of that error. So we add a tag to the text, by which we find our explanation again.
+_faults: list[_Fault] = []
+_TAG = re.compile(r"<abm fault (\d+)>")
 _returning_rows: set[CodeType] = set()
 
 
@@ -28,84 +33,92 @@ def expect_row(function: Any) -> None:
     _returning_rows.add(function.function.__code__)
 
 
-@register_rewrite("after-inference")
-class _CheckReturn(Rewrite):
-    def __init__(self, state: Any) -> None:
-        code, returned = state.func_ir.func_id.code, state.return_type
-        if code in _returning_rows and isinstance(returned, types.Number | types.NoneType):
-            fault = f"{code.co_name} must return a row, with a number for each action, not {_plain(str(returned))}"
-            raise InputError(f"{code.co_filename}, line {code.co_firstlineno}: {fault}")
+def check_return(state: Any) -> None:
+    code, returned = state.func_id.code, state.return_type
+    if code in _returning_rows and isinstance(returned, types.Number | types.NoneType):
+        fault = f"{code.co_name} must return a row, with a number for each action, not {diagnosis.plain(returned)}"
+        raise at(code, code.co_firstlineno, InputError(fault))
 
 
-def explain(error: Exception) -> str:
-    report = re.sub(r"\x1b\[[\d;]*m", "", str(error))
-    reason = _reason(error, report)
-    users_files = {Path(code.co_filename).resolve(): code.co_filename for code in fault_lines.users_rules.values()}
-    for file, line in _places(error, report):
-        if name := users_files.get(Path(file).resolve()):
-            return f"{name}, line {line}: {reason}"
-    place = next((f"{file}, line {line}" for file, line in _places(error, report)), "a rule")
-    return f"cannot compile {place}: {reason}"
+def at(code: CodeType, line: int, error: InputError) -> InputError:
+    """The error, placed at the innermost rule of the user's that it passes through."""
+    if fault_lines.is_users(code) and not hasattr(error, "line"):
+        error.reason = f"{code.co_filename}, line {line}: {error.reason}"
+        error.args = error.reason, *error.args[1:]
+        vars(error)["line"] = line
+    return error
 
 
-def _places(error: Exception, report: str) -> Iterator[tuple[str, int]]:
-    """Innermost first. An error that is not Numba's own names no place, but Numba's frames know where they were."""
-    for found in _PLACE.finditer(report):
-        yield found[1] or found[3], int(found[2] or found[4])
-    for variables in _frames(error):
-        if isinstance(place := getattr(variables.get("self"), "__dict__", {}).get("loc"), ir.Loc):
-            yield place.filename, place.line
+@contextlib.contextmanager
+def locating(code: CodeType) -> Iterator[None]:
+    """Surrounds the compilation of one rule."""
+    try:
+        yield
+    except ForceLiteralArg:
+        raise
+    except InputError as error:
+        at(code, _line(code, error), error)
+        raise
+    except NumbaError as error:
+        if not _tagged(error):
+            _tag(error, _Fault(code, _line(code, error), diagnosis.in_numbas_words(error)))
+        raise
+    except Exception as error:
+        raise at(code, _line(code, error), InputError(diagnosis.of_other(error, _frames(error)[-1]))) from error
+
+
+def note_typing(state: Any, error: NumbaError) -> None:
+    """Explain why a rule's types do not work out. If that is the fault of a user's rule that it calls, say so."""
+    code = state.func_id.code
+    inference = next((own["self"] for own in _frames(error) if isinstance(own.get("self"), TypeInferer)), None)
+    step, cause = _failing_step(inference, error)
+    line = step.loc.line if step else _line(code, error)
+    if not (inner := _tagged(cause)):
+        _tag(error, _Fault(code, line, diagnosis.of_typing(state.func_ir, inference, step, cause)))
+    elif fault_lines.is_users(code) and not fault_lines.is_users(inner.code):
+        _tag(error, _Fault(code, line, diagnosis.of_our_rule(state.func_ir, inference, step, inner.reason)))
+    else:
+        _tag(error, inner)
+
+
+def explain(error: NumbaError) -> str:
+    if not (fault := _tagged(error)):
+        return f"cannot compile a rule: {diagnosis.in_numbas_words(error)}"
+    place = f"{fault.code.co_filename}, line {fault.line}"
+    return f"{place}: {fault.reason}" if fault_lines.is_users(fault.code) else f"cannot compile {place}: {fault.reason}"
+
+
+def _failing_step(inference: Any, error: NumbaError) -> tuple[Any, NumbaError]:
+    """Numba does not say which step of its inference failed, so we take them again."""
+    steps = inference.constraints.constraints if inference else ()
+    for step in (step for step in steps if step.loc is error.loc):
+        try:
+            step(inference)
+        except NumbaError as cause:
+            return step, cause
+    return None, error
+
+
+def _tag(error: NumbaError, fault: _Fault) -> None:
+    error.add_context(f"<abm fault {len(_faults)}>")
+    _faults.append(fault)
+
+
+def _tagged(error: NumbaError) -> _Fault | None:
+    numbers = _TAG.findall(str(error))
+    return _faults[int(numbers[-1])] if numbers else None
+
+
+def _line(code: CodeType, error: Exception) -> int:
+    """The line of this code at which Numba stood. An error may not say, but Numba's frames know."""
+    frames, own = _frames(error), {line for *_, line in code.co_lines()}
+    if isinstance(error, UnsupportedBytecodeError) and "inst" in frames[-1]:
+        return frames[-1]["inst"].lineno
+    places = [getattr(error, "loc", None), *(getattr(each.get("self"), "__dict__", {}).get("loc") for each in frames)]
+    lines = (place.line for place in places if isinstance(place, ir.Loc) and place.filename == code.co_filename)
+    return next((line for line in lines if line in own), code.co_firstlineno)
 
 
 def _frames(error: Exception) -> list[dict[str, Any]]:
-    return [frame.f_locals for frame, _ in traceback.walk_tb(error.__traceback__)][::-1]
-
-
-def _reason(error: Exception, report: str) -> str:
-    if isinstance(error, KeyError) and isinstance(record := _frames(error)[0].get("self"), types.Record):
-        return f"there is no field {report}. {suggest(error.args[0], record.fields)}"
-    if re.search(r"NRT required but not enabled|function (empty|_ol_array_allocate)\b|_empty_nd|>>> array\(", report):
-        return f"a rule cannot make an array or a list. {NO_ALLOCATION}"
-    if "Cannot modify readonly array" in report:
-        return "this array cannot be changed. Keep what changes in the state, not in a global."
-    lines = [line.strip() for line in re.sub(r"found for signature:\s*>>>", "for", report).splitlines()]
-    first = next((line for line in lines if line and not line.startswith(("Failed in nopython", "- Resolution"))), "")
-    if found := re.match(r"Unknown attribute '(\w+)' of type (.+)", first):
-        if known := _attributes(found[2]):
-            return f"there is no field {found[1]!r}. {suggest(found[1], known)}"
-        return f"{_plain(found[2])} has no attribute {found[1]!r} in a rule."
-    if found := re.match(r"Untyped global name '(\w+)'.*<class '(.+)'>", first):
-        if found[2] == "function":
-            return f"{found[1]} is a plain function. Put @abm.rule above it, so that it is compiled too."
-        return f"{found[1]} is a {found[2]}, and a rule can read only numbers, tuples, arrays and other rules."
-    if found := re.match(r"Cannot bind .* to signature '(.*)' due to \"TypeError: (.*)\"", first):
-        bare = re.sub(r"\[.*?\]+|: [\w.| ]+| -> .*|self, |self(?=\))", "", found[1])
-        called = re.search(r"resolving callee type: .*?(?:<function (?:\S+\.)?|, ')(\w+)", report)
-        return f"{called[1] if called else 'the rule'} takes {bare}: {found[2]}"
-    if found := re.match(r"No definition for lowering .*\.(\w+) = |Cannot resolve setattr: .*\)\.(\w+) = ", first):
-        return f"{_ASSIGNING} .{found[1] or found[2]}"
-    if found := re.match(r"Use of unsupported opcode \((\w+)\)", first):
-        return f"a rule cannot {_UNSUPPORTED.get(found[1], f'use this part of Python ({found[1]})')}"
-    if found := re.match(r"No implementation of function .* for (\w+)(\(.*)", first):
-        return _no_such_operation(found[1], _plain(found[2]))
-    return _plain(first.partition(" Raised from")[0])[:300]
-
-
-def _no_such_operation(name: str, arguments: str) -> str:
-    reason = f"cannot work out {name}{arguments}."
-    if re.search(r"\bnone\b", arguments):
-        return f"{reason} Does a rule lack a return?"
-    if name in ("getitem", "setitem"):
-        return f"{reason} Check the arguments, the number of indices, and that each is whole: use // and not /."
-    return f"{reason} Check the types of the arguments."
-
-
-def _plain(text: str) -> str:
-    return re.sub(r"Literal\[(\w+)\]\(.*?\)", r"\1", re.sub(r"#[0-9a-f]{32}", "", text))
-
-
-def _attributes(type_name: str) -> list[str]:
-    known: Any = next((kind for reference in list(_typecache) if str(kind := reference()) == type_name), None)
-    python_class = getattr(known, "python_class", None)
-    methods = [name for name in dir(python_class) if not name.startswith("_") and python_class and known.method(name)]
-    return [*getattr(known, "fields", ()), *methods]
+    """The variables of each, outermost first."""
+    return [frame.f_locals for frame, _ in traceback.walk_tb(error.__traceback__)]

@@ -14,10 +14,8 @@ import llvmlite.binding
 from llvmlite import ir as llvm
 from numba.core import callconv, ir, types
 from numba.core.imputils import lower_constant
-from numba.core.rewrites import Rewrite, register_rewrite
 from numba.extending import models, register_model, typeof_impl
 
-from abm.engine.mistakes import check_rule
 from abm.errors import InputError
 
 _SYMBOL, _LINE_BITS = "abm_fault_line", 20
@@ -25,7 +23,7 @@ _SUCCESS = callconv.RETCODE_OK, callconv.RETCODE_NONE
 _noted = ctypes.c_int64()
 llvmlite.binding.add_symbol(_SYMBOL, ctypes.addressof(_noted))
 
-users_rules: dict[int, CodeType] = {}
+_users_rules: dict[int, CodeType] = {}
 
 
 class RuleIndexError(InputError, IndexError):
@@ -33,7 +31,11 @@ class RuleIndexError(InputError, IndexError):
 
 
 def watch(code: CodeType) -> None:
-    users_rules[_number(code)] = code
+    _users_rules[_number(code)] = code
+
+
+def is_users(code: CodeType) -> bool:
+    return _number(code) in _users_rules
 
 
 def naming_the_line(entry_point: Callable[..., Any]) -> Callable[..., Any]:
@@ -42,10 +44,10 @@ def naming_the_line(entry_point: Callable[..., Any]) -> Callable[..., Any]:
             return entry_point(*arguments)
         except Exception as error:
             (number, offset), _noted.value = divmod(_noted.value, 1 << _LINE_BITS), 0
-            if number not in users_rules or not isinstance(error, IndexError | InputError):
+            if number not in _users_rules or not isinstance(error, IndexError | InputError):
                 raise
             failure = error
-        return _raise_at(users_rules[number], offset, failure)
+        return _raise_at(_users_rules[number], offset, failure)
 
     return call
 
@@ -79,32 +81,16 @@ register_model(_MarkType)(models.OpaqueModel)
 typeof_impl.register(_Mark)(lambda *_: _MarkType("mark"))
 
 
-@register_rewrite("before-inference")
-class _MarkStatements(Rewrite):
-    def __init__(self, state: Any) -> None:
-        """Numba makes one for each function that it compiles, so this is also the moment to check a user's rule."""
-        self.code = state.func_ir.func_id.code
-        self.is_users = _number(self.code) in users_rules
-        if self.is_users:
-            check_rule(state.func_ir.func_id.func)
-
-    def match(self, _: ir.FunctionIR, block: ir.Block, *__: Any) -> bool:
-        self.block = block
-        return self.is_users and any(map(_can_fail, block.body)) and not any(map(_is_mark, block.find_insts(ir.Assign)))
-
-    def apply(self) -> ir.Block:
-        steps, self.block.body = self.block.body, []
+def mark_statements(function: ir.FunctionIR) -> None:
+    code = function.func_id.code
+    for block in function.blocks.values() if is_users(code) else ():
+        steps, block.body = block.body, []
         for step in steps:
-            self.block.append(step)
+            block.append(step)
             if _can_fail(step):
-                mark = _Mark(_number(self.code) << _LINE_BITS | step.loc.line - self.code.co_firstlineno)
-                target = self.block.scope.redefine("$mark", step.loc)
-                self.block.append(ir.Assign(ir.Global("mark", mark, step.loc), target, step.loc))
-        return self.block
-
-
-def _is_mark(step: ir.Assign) -> bool:
-    return isinstance(step.value, ir.Global) and isinstance(step.value.value, _Mark)
+                mark = _Mark(_number(code) << _LINE_BITS | step.loc.line - code.co_firstlineno)
+                target = block.scope.redefine("$mark", step.loc)
+                block.append(ir.Assign(ir.Global("mark", mark, step.loc), target, step.loc))
 
 
 def _can_fail(step: ir.Stmt) -> bool:

@@ -24,7 +24,7 @@ from numba.core.typing.templates import builtin_registry
 from numba.extending import _Intrinsic
 
 # No rule names the engine's extensions of Numba, so its files count whole, but for those that only explain mistakes.
-_ONLY_EXPLAIN = ("compile_errors", "mistakes")
+_ONLY_EXPLAIN = ("compile_errors", "diagnosis", "mistakes")
 _ENGINE_FILES = [path for path in sorted(Path(__file__).parent.glob("*.py")) if path.stem not in _ONLY_EXPLAIN]
 _ENGINE = hashlib.sha256(b"".join(path.read_bytes() for path in _ENGINE_FILES)).hexdigest()
 _COVERED_BY_VERSION = ("builtins", "math", "cmath", "_operator", "llvmlite", "numba", "numpy")
@@ -200,6 +200,7 @@ def _recompile_if_outdated(dispatcher: Dispatcher, digest: str) -> None:
         _compiled_from[dispatcher] = "" if dispatcher.stats.cache_path else digest
     if _compiled_from[dispatcher] != digest:
         _compiled_from[dispatcher] = digest
+        dispatcher._compiler._failed_cache.clear()
         dispatcher.recompile()
 
 

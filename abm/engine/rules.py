@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any, cast
 
 import numba
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numba.core.errors import NumbaError
 
 from abm.engine import cache, compile_errors, fault_lines
 from abm.engine.fingerprint import fingerprint, is_built_in
-from abm.engine.short_loops import ShortLoops
+from abm.engine.pipeline import RulePipeline
 from abm.errors import InputError
 
 # Without reference counts (_nrt) and with every call inlined, passing a whole state costs nothing.
@@ -26,7 +26,8 @@ class Rule:
         if not is_built_in(function):
             fault_lines.watch(function.__code__)
         # An index out of range in a user's rule must be an IndexError, not damaged memory.
-        self.options = OPTIONS | {"boundscheck": None if is_built_in(function) else True, "pipeline_class": ShortLoops}
+        boundscheck = None if is_built_in(function) else True
+        self.options = OPTIONS | {"boundscheck": boundscheck, "pipeline_class": RulePipeline}
         self.dispatcher = numba.njit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **self.options)
         self._numba_type_ = numba.types.Dispatcher(self.dispatcher)
 
@@ -53,10 +54,10 @@ def rule[F: Callable[..., Any]](function: F) -> F:
 def compiled(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
     """A rule's machine code for arguments of exactly these examples' types. Keep it to call it quickly."""
     chosen = cast(Rule, function)
-    signature = tuple(numba.typeof(example) for example in examples)
     try:
+        signature = tuple(numba.typeof(example) for example in examples)
         code = cache.entry_point(chosen.function, signature, chosen.options, fingerprint(chosen, signature))
-    except (NumbaError, UnsupportedBytecodeError, NotImplementedError, KeyError) as error:
+    except NumbaError as error:
         raise InputError(compile_errors.explain(error)) from None  # Numba's report stays in its __context__
     except InputError as error:
         raise error.with_traceback(None) from None  # without the compiler's many frames

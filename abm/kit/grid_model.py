@@ -45,7 +45,7 @@ class Fields(Struct):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if vars(self).get(name) is not value:  # as it is after +=
-            raise InputError(f"{mistakes.caller()}: the state's arrays cannot be replaced. Write {name}[:] = ...")
+            raise mistakes.replacing(name, vars(self).get(name))
 
     def _asdict(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -262,9 +262,6 @@ def _admit(state: Any, kind: int, cells: np.ndarray) -> None:
 
 @functools.cache
 def _rules(begin_tick: Callable[[Any], None], agent_rules: tuple, end_tick: Callable[[Any], None]) -> tuple:
-    for given in (begin_tick, *agent_rules, end_tick):
-        mistakes.refuse_writing(given, "place", "Use abm.move(state, row, cell).")
-
     @rule
     def begin(state: Any) -> None:
         residents.sort_turns_by_kind(state)

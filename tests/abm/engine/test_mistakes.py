@@ -2,21 +2,24 @@
 
 import random
 import re
+import sys
 import traceback
 
 import numba
+import numba.extending
 import numpy as np
 import pytest
 
 import abm
 from abm import registry
 from abm.engine import mistakes
+from abm.engine.struct import Struct
 from abm.learners import Automata
 
 MODEL = """import random, numba, numpy as np, abm
 
 def plain(): return 1
-
+RNG, FIXED, NAMES = np.random.default_rng(), np.ones(1), [1, 'a']
 @abm.rule
 def act(state, row):
     me = state.agents[row]
@@ -53,7 +56,23 @@ class Flock(abm.GridModel):
         ("random.random()", "random.random escapes the run's seed"),
         ("np.random.rand()", "np.random.rand escapes the run's seed"),
         ("state.grass = 1", "cannot assign to .grass"),
-        ("state.place[row] = 3", "Use abm.move"),
+        ("random.choice((1, 2))", "random.choice escapes the run's seed"),
+        ("np.random.choice(state.grass, 2)", "np.random.choice escapes the run's seed"),
+        ("np.random.shuffle(state.grass)", "np.random.shuffle escapes the run's seed"),
+        ("np.random.default_rng()", "default_rng escapes the run's seed"),
+        ("me.energy = RNG.integers(3)", "escapes the run's seed"),
+        ("me.energy = (np.random if row else np.random).rand()", "escapes the run's seed"),
+        ("np.sqr(2)", "numpy.sqr is not defined. Did you mean 'sqrt'"),
+        ("abm.uniform(row)", r"abm.uniform does not work on \(int64\)"),
+        ("state.grass.copy()", "cannot make an array"),
+        ("near = {row: 1}", "cannot make a dict"),
+        ("near = [i for i in range(3)]", "cannot make a list"),
+        ("FIXED[0] = 1", "FIXED cannot be changed by a rule. Keep what changes in the state"),
+        ("me.energy = NAMES[0]", "NAMES is a list"),
+        ("me.energy = (1, 2)", "energy cannot hold"),
+        ("for _ in row: pass", "cannot loop over int64"),
+        ("import math", "a rule cannot import"),
+        ("state.params.width = 1", "cannot assign to .width"),
         ("state.grass[row / 2] = 1", "use //"),
         ("me.energy -= (1", "SyntaxError"),
     ],
@@ -96,6 +115,7 @@ def test_in_a_rule(line, message, write):
         ("Sheep, 3", "Sheep, random.randint(1, 3)", 18, "escapes the run's seed. Draw from self.rng"),
         ("Sheep, 3", "Sheep, (lambda: np.random.randint(1, 3))()", 18, "np.random escapes the run's seed"),
         ("self.add(Sheep, 3)", "self.state.grass = 1", 19, r"grass\[:\] = "),
+        ("self.add(Sheep, 3)", "self.state.params.width = 1", 19, "make the model with width="),
         ("self.add(Sheep, 3)", "self.grass = 1", 19, r"grass\[:\] = "),
     ],
 )
@@ -161,3 +181,72 @@ def test_every_draw_from_a_global_generator_is_seen(draw):
             draw()
     with mistakes.refusing_unseeded_draws("mine"):
         np.random.default_rng(1).normal(), random.Random(1).random()
+
+
+def test_a_tuple_may_be_unpacked_into_another():
+    assert abm.rule(lambda p: (*p, 1))((3, 2)) == (3, 2, 1)
+
+
+def test_our_own_refusal_arrives_whole_with_the_users_line(write):
+    reason = "this is refused.\nIts second line is long" + ", and goes on" * 40
+
+    @numba.extending.intrinsic
+    def refuse(_):
+        raise abm.InputError(reason, "slip")
+
+    def method(self):
+        refuse()
+
+    method.__module__ = "abm.kit.new"
+    ours = type("Ours", (Struct,), {"method": abm.rule(method)})()
+    ours.size = 1
+    text = "import abm\n@abm.rule\ndef inner(ours):\n    a = 1\n    ours.method()\nouter = abm.rule(lambda x: inner(x))"
+    with pytest.raises(abm.InputError) as caught:
+        registry.load(f"{(file := write('refused.py', text))}:outer")(ours)
+    assert (caught.value.reason, caught.value.option) == (f"{file}, line 5: {reason}", "slip")
+
+
+def test_a_failure_that_numba_gets_over_is_no_mistake():
+    double = abm.rule(lambda x: 2 * x)
+
+    @abm.rule
+    def last(count):
+        value, total = None, 0  # Numba first tries double(None)
+        for index in range(count):
+            if index:
+                total = double(value)
+            value = index
+        return total
+
+    assert last(4) == 4
+
+
+def test_other_users_of_numba_are_left_alone():
+    inverse, total = numba.njit(lambda x: 1 / x), numba.njit(lambda size: np.ones(size).sum())
+    assert abm.rule(lambda x: inverse(x))(0.0) == np.inf
+    with pytest.raises(abm.InputError, match="cannot make an array"):
+        abm.rule(lambda size: total(size))(3)
+    with pytest.raises(ZeroDivisionError):
+        inverse(0.0)
+    assert total(3) == 3
+
+    def draw(values):
+        return [values[0], random.random()][0]
+
+    abm.rule(draw)  # the very same function, as a rule, would be refused
+    entered = set()
+    sys.setprofile(lambda frame, *_: entered.add(frame.f_globals.get("__name__")))
+    try:
+        assert numba.njit(draw)(np.ones(1)) == 1
+    finally:
+        sys.setprofile(None)
+    assert not entered & {f"abm.engine.{name}" for name in ("pipeline", "fault_lines", "compile_errors", "mistakes")}
+
+
+def test_a_mistake_that_is_mended_in_a_notebook_is_forgotten():
+    notebook = {"__name__": "__main__"}
+    exec("import abm\ninner = abm.rule(lambda: COST)\nouter = abm.rule(lambda: inner())", notebook)
+    with pytest.raises(abm.InputError, match="line 2: COST is not defined"):
+        notebook["outer"]()
+    notebook["COST"] = 3
+    assert notebook["outer"]() == 3
