@@ -47,10 +47,6 @@ def figure_of(plot: Plot) -> Figure:
         estimates = [y for line in plot.lines.values() for y in line.values() if isinstance(y, Estimate)]
         if any(y.unit == "%" for y in estimates):
             up.set_major_formatter(PercentFormatter(1))
-            if not any(y.value < 0 or y.value > 1 for y in estimates):  # Student's interval knows no bounds
-                low, high = up.get_view_interval()
-                margin = 0.03 * min(high - low, 1)
-                axes.set(**{f"{up.axis_name}lim": (max(low, -margin), min(high, 1 + margin))})
         if len(handles) > 1:
             figure.legend(handles, plot.lines, loc="outside upper center", ncols=min(len(handles), 3), frameon=False)
     return figure

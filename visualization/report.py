@@ -3,6 +3,9 @@
 import base64
 import io
 import json
+import math
+import reprlib
+import textwrap
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -11,10 +14,11 @@ import jinja2
 import pandas as pd
 
 from abm.experiments.record import text_of
-from abm.experiments.statistics import Study
+from abm.experiments.statistics import CUT, Study
 from abm.formats.table import inert
 
 MOST_LINES = 60  # of a metric's table on the terminal
+ROWS_ON_A_PAGE = 35  # in LaTeX, where an ordinary table runs off the bottom
 PAGES = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
 
 
@@ -34,46 +38,68 @@ class Report:
             notes.append(f"Differences are from {self.baseline}.")
         if failed := runs["error"].notna().sum():
             notes.append(f"{failed:,} runs failed, and count as missing. The first: {runs['error'].dropna().iloc[0]}")
+        for metric, text in self.study.not_numbers.items():
+            if metric not in self.study.metrics:
+                notes.append(f"{metric} is left out, since it is never a number. Its first value is {_brief(text)}.")
         for folder, (done, planned) in self.study.progress.items():
             if done < planned:
                 notes.append(f"{folder} is unfinished: it has {done:,} of {planned:,} runs.")
         return [", ".join(dict.fromkeys(experiment["model"] for experiment in experiments.values())), *notes]
 
+    def remarks(self, metric: str) -> list[str]:
+        """What a reader of this metric's table must know."""
+        remarks = []
+        if (text := self.study.not_numbers.get(metric)) is not None:
+            runs = f"{len(text):,} of {len(self.study.runs):,} runs"
+            remarks.append(f"It is not a number in {runs}, which count as missing. The first is {_brief(text)}.")
+        if self.table.loc[self.table["metric"] == metric, "interval"].eq(CUT).any():
+            low, high = self.study.range_of(metric, self.study.runs)
+            limits = " and ".join(f"{end:g}" for end in (low, high) if math.isfinite(end))
+            why = "" if metric in self.study.ranges else f", which no run passes. If one could, give --range {metric}=:"
+            remarks.append(f"Intervals are cut at {limits}{why or '.'}")
+        return remarks
+
     def tables(self) -> Iterator[tuple[str, pd.DataFrame]]:
         """For each metric, a table of text to be read."""
         for metric, rows in self.table.groupby("metric", sort=False):
+            method = "Wilson" if metric in self.study.flags else "Student"
             shown = {name: rows[name].map(text_of, na_action="ignore").fillna("") for name in self.study.factors}
             shown |= {"runs": rows["runs"].astype(str), "missing": rows["missing"].astype(str)}
-            shown |= {"mean": rows["mean"].map(_number), f"interval ({rows['interval'].iloc[0]})": _range(rows, "")}
+            shown |= {"mean": rows["mean"].map(_number), f"interval ({method})": _range(rows, "")}
             if self.baseline:
                 shown |= {"difference": rows["difference"].map(_number), "its interval": _range(rows, "difference_")}
             yield metric, pd.DataFrame(shown)
 
     def text(self) -> str:
-        blocks = [f"{metric}\n{table.to_string(index=False, max_rows=MOST_LINES)}" for metric, table in self.tables()]
+        blocks = []
+        for metric, table in self.tables():
+            lines = [metric, table.to_string(index=False, max_rows=MOST_LINES), *self.remarks(metric)]
+            if len(table) > MOST_LINES:
+                lines.append(f"These are {MOST_LINES} of {len(table):,} settings. The files of --out have them all.")
+            blocks.append("\n".join(lines))
         return "\n\n".join(["\n".join(self.notes()), *blocks])
 
     def csv(self) -> bytes:
         return self.table.map(inert).rename(columns=inert).to_csv(index=False, lineterminator="\n").encode()
 
     def latex(self) -> bytes:
-        blocks = ["% These tables need \\usepackage{booktabs} and \\usepackage[T1]{fontenc}.\n"]
+        needs = "These tables need \\usepackage{booktabs,longtable} and \\usepackage[T1]{fontenc}."
+        blocks = [textwrap.indent("\n".join([needs, *self.notes(), ""]), "% ")]
         factors = len(self.study.factors)
         for metric, table in self.tables():
             # In braces, a cell that starts with [ or * cannot pass for an argument of the \\ before it.
             style = table.style.hide().format("{{{}}}", escape="latex").format_index(escape="latex", axis="columns")
-            caption = _tex(f"{metric}. {' '.join(self.notes()[1 : 2 + bool(self.baseline)])}")
+            caption = _tex(f"{metric}. {' '.join([*self.notes()[1 : 2 + bool(self.baseline)], *self.remarks(metric)])}")
             columns = "l" * factors + "r" * (table.shape[1] - factors)
-            blocks.append(
-                style.to_latex(hrules=True, caption=caption, column_format=columns, position_float="centering")
-            )
+            form = {"environment": "longtable"} if len(table) > ROWS_ON_A_PAGE else {"position_float": "centering"}
+            blocks.append(style.to_latex(hrules=True, caption=caption, column_format=columns, **form))
         return "\n".join(blocks).encode()
 
     def html(self) -> bytes:
         sections = []
         for metric, table in self.tables():
             pictures = [picture(figure) for figure in self._figures(metric)]
-            sections.append({"metric": metric, "table": table, "pictures": pictures})
+            sections.append({"metric": metric, "table": table, "pictures": pictures, "remarks": self.remarks(metric)})
         page = PAGES.get_template("report_page.txt")
         designs = {folder: json.dumps(experiment, indent=2) for folder, experiment in self.study.experiments.items()}
         return page.render(
@@ -110,6 +136,10 @@ def picture(figure: Any) -> dict[str, str]:
     """A figure as a page holds it. Its label is its caption."""
     figure.savefig(svg := io.BytesIO(), format="svg")
     return {"svg": base64.b64encode(svg.getvalue()).decode(), "text": figure.get_label()}
+
+
+def _brief(texts: pd.Series) -> str:
+    return reprlib.repr(texts.iloc[0])
 
 
 def _number(value: float) -> str:

@@ -1,6 +1,7 @@
 """Plots that suit an experiment's design, at the width of a journal's page."""
 
 import math
+import textwrap
 from collections.abc import Callable
 from typing import Any
 
@@ -13,10 +14,10 @@ from matplotlib.ticker import EngFormatter, NullLocator
 
 from abm import scene as look
 from abm.experiments.record import text_of
-from abm.experiments.statistics import Study, intervals
+from abm.experiments.statistics import Study
 
 COLOURS = (look.BLUE, look.ORANGE, look.GREEN, look.RED, look.PINK, look.SKY, look.BLACK)
-WIDTH = 6.8  # inches
+WIDTH, PLOTS_WIDTH, PANEL_HEIGHT, LETTER = 6.8, 5.4, 1.55, 0.08  # inches; the plots share what the labels leave
 MOST_PANELS, MOST_LINES, MOST_CATEGORIES = 6, 12, 30  # panels are counted each way
 STYLE: Any = {"font.size": 8.5, "text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
 
@@ -28,7 +29,8 @@ def figures(study: Study, metric: str, confidence: float, when: str) -> list[Fig
     with matplotlib.rc_context(STYLE):
         if metric in study.series and (layout := _arrange(factors, levels)):
             made.append(_curves(study, metric, confidence, *layout))
-            made[-1].set_label(f"{metric} over time: the mean of the runs still going, and its confidence interval.")
+            caption = "the mean of the runs still going, and its confidence interval within the metric's range"
+            made[-1].set_label(f"{metric} over time: {caption}.")
         numeric = [name for name in factors if _is_numeric(study.runs[name]) and levels[name] > 2]
         across = max(numeric, key=levels.__getitem__) if numeric else factors[-1] if factors else None
         layout = _arrange([name for name in factors if name != across], levels, panels_first=True)
@@ -65,25 +67,30 @@ def _curves(study: Study, metric: str, confidence: float, panels: list[str], lin
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         return _band(axes, rows.sort_values("tick"), "tick", colour)
 
-    table = intervals(shared, [*panels, *lines, "tick"], metric, confidence)
+    table = study.means(shared, [*panels, *lines, "tick"], metric, confidence)
     return _small_multiples(table, panels, lines, draw, "tick", metric)
 
 
 def _means(study: Study, metric: str, confidence: float, across: str, panels: list[str], lines: list[str]) -> Figure:
-    table = intervals(study.runs, [*panels, *lines, across], metric, confidence)
+    table = study.means(study.runs, [*panels, *lines, across], metric, confidence)
     values = list(table[across].unique())
     names = [_name(value) for value in values]
+
+    def slant(axes: Any) -> dict[str, Any]:
+        room = PLOTS_WIDTH / axes.get_gridspec().ncols / len(names)
+        if LETTER * (max(map(len, names)) + 1) <= room:
+            return {}
+        return {"rotation": 35, "ha": "right"} if room > 0.5 else {"rotation": 90}
 
     def draw(axes: Axes, rows: pd.DataFrame, colour: Any, offset: float) -> Any:
         if _is_numeric(table[across]) and len(values) > 2:
             if min(values) > 0 and max(values) / min(values) >= 50 and len(values) <= 12:
                 axes.set_xscale("log")
-                axes.set_xticks(values, names)
+                axes.set_xticks(values, names, **slant(axes))
                 axes.xaxis.set_minor_locator(NullLocator())
             return _band(axes, rows.sort_values(across), across, colour, marker="o" if len(values) <= 25 else "")
         places = np.array([names.index(_name(value)) for value in rows[across]]) + 0.5 * offset
-        slanted: Any = {"rotation": 35, "ha": "right"} if len("".join(names)) * axes.get_gridspec().ncols > 70 else {}  # type: ignore[union-attr]
-        axes.set_xticks(range(len(names)), names, **slanted)
+        axes.set_xticks(range(len(names)), [_wrapped(name, 2) for name in names], **slant(axes))
         axes.set_xlim(-0.5, len(names) - 0.5)
         axes.vlines(places, rows["low"], rows["high"], color=colour)
         return axes.plot(places, rows["mean"], "o", color=colour, markersize=4.5)[0]
@@ -102,7 +109,7 @@ def _small_multiples(
     """With two panel factors, the first runs down the page and the second across."""
     down, along, coloured = (_labels(table, names) for names in (panels[:-1], panels[-1:], lines))
     rows, columns, keys = down.unique(), along.unique(), coloured.unique()
-    figure = Figure(figsize=(WIDTH, 3.2 if len(rows) == 1 else 0.7 + 1.55 * len(rows)), layout="constrained")
+    figure = Figure(figsize=(WIDTH, 3.2 if len(rows) == 1 else 1 + PANEL_HEIGHT * len(rows)), layout="constrained")
     grid = figure.subplots(len(rows), len(columns), sharex=True, sharey=True, squeeze=False)
     colours: Any = (
         COLOURS if len(keys) <= len(COLOURS) else matplotlib.colormaps["viridis"](np.linspace(0, 1, len(keys)))
@@ -114,19 +121,16 @@ def _small_multiples(
             chosen = table[(down == rows[row]) & (along == columns[column]) & (coloured == key)]
             handles[key] = draw(axes, chosen, colours[index], (index + 0.5) / len(keys) - 0.5)
         if row == 0:
-            axes.set_title(columns[column], fontsize=8.5)
+            axes.set_title(_wrapped(columns[column], PLOTS_WIDTH / len(columns)), fontsize=8.5)
         if column == len(columns) - 1:
-            axes.text(1.03, 0.5, rows[row], transform=axes.transAxes, rotation=270, va="center")
+            label = _wrapped(rows[row], PANEL_HEIGHT - 0.2)
+            axes.text(1.03, 0.5, label, transform=axes.transAxes, rotation=270, va="center", ma="center")
     figure.supxlabel(across, fontsize=9)
     figure.supylabel(metric, fontsize=9)
     if lines:
-        figure.legend(
-            handles.values(),
-            list(handles),
-            loc="outside upper center",
-            ncols=min(len(keys), 3 if len(keys) > 5 else 5),
-            frameon=False,
-        )
+        fitting = int(WIDTH / (0.6 + LETTER * max(map(len, keys))))
+        labels = [_wrapped(key, PLOTS_WIDTH) for key in handles]
+        figure.legend(handles.values(), labels, loc="outside upper center", ncols=max(fitting, 1), frameon=False)
     return figure
 
 
@@ -150,6 +154,13 @@ def _labels(table: pd.DataFrame, factors: list[str]) -> pd.Series:
         prefix = ", " * (index > 0) + ("" if name in ("case", "experiment") else f"{name} = ")
         labels += prefix + table[name].map(_name).astype(str)
     return labels
+
+
+def _wrapped(text: str, inches: float) -> str:
+    """On as many lines as it needs, with a factor's name and its value apart if they do not fit on one."""
+    if len(text) <= (letters := int(inches / LETTER)):
+        return text
+    return "\n".join(textwrap.fill(part, letters) for part in text.split(" = "))
 
 
 def _name(value: Any) -> str:

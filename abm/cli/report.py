@@ -1,6 +1,7 @@
 """`abm report`"""
 
 import argparse
+import contextlib
 from pathlib import Path
 
 from abm.cli.model_command import whole
@@ -17,6 +18,21 @@ def main(words: list[str]) -> None:
     add("--metric", action="append", default=[], metavar="NAME", help="Only this metric. May be repeated.")
     add("--window", type=_window, metavar="FIRST:LAST", help="Average each run over these ticks, not just its last.")
     add("--baseline", metavar="CASE", help="Add differences from this case, or from OPTION=VALUE.")
+    add(
+        "--range",
+        type=_range,
+        action="append",
+        default=[],
+        metavar="NAME=LOW:HIGH",
+        help="The limits of a metric, which its intervals keep to. An end left out is open. May be repeated.",
+    )
+    add(
+        "--flag",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="This metric's 1 and 0 mean true and false. May be repeated.",
+    )
     add("--confidence", type=float, default=0.95, metavar="C", help="(default: 0.95)")
     add(
         "--out",
@@ -35,7 +51,7 @@ def main(words: list[str]) -> None:
         raise InputError(f"{there[0]} exists. Choose another name, or add --force to replace it.", "out")
 
     plotted = any(file.suffix.lower() in (".html", ".pdf") for file in files)
-    study = Study.read(given.folders, given.metric, with_series=plotted or given.window is not None)
+    study = Study.read(given.folders, given.metric, plotted or given.window is not None, dict(given.range), given.flag)
     report = Report(study, given.confidence, given.window, given.baseline)
     for file in files:
         content = FORMATS[file.suffix.lower()](report)
@@ -56,6 +72,16 @@ def _files(out: Path) -> list[Path]:
     if out.suffix.lower() not in FORMATS:
         raise InputError(f"{out} must be a folder, or end in {', '.join(FORMATS)}", "out")
     return [out]
+
+
+def _range(text: str) -> tuple[str, tuple[float, float]]:
+    name, _, ends = text.rpartition("=")
+    with contextlib.suppress(ValueError):
+        low, high = ends.split(":")
+        limits = float(low or "-inf"), float(high or "inf")
+        if name and limits[0] <= limits[1]:
+            return name, limits
+    raise argparse.ArgumentTypeError(f"write NAME=LOW:HIGH, such as sheep=0: or profit=: for no limits, not {text!r}")
 
 
 def _window(text: str) -> tuple[int, int]:

@@ -8,7 +8,6 @@ import inspect
 import itertools
 import math
 import tempfile
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -18,14 +17,15 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import stats
 
+from abm.experiments import intervals
 from abm.experiments.store import load_table
 from abm.experiments.sweep import sweep
 from abm.kit.model import Model
 
 SEED: ContextVar[int] = ContextVar("seed", default=0)  # that of `abm reproduce --seed`
 MOST_RUNS = 10**6
+CONFIDENCE = 0.95
 
 
 def seeds(count: int) -> list[int]:
@@ -61,30 +61,27 @@ def exact(value: float, unit: str = "") -> Estimate:
 
 
 def mean(values: ArrayLike, unit: str = "") -> Estimate:
-    """With Student's interval. One missing value leaves the mean missing, and so the claim differs."""
+    """With Student's interval, cut at the limits that the values keep to. One missing value leaves the mean missing."""
     sample = np.asarray(values, float)
     if len(sample) < 2:
         return Estimate(float(sample[0]) if len(sample) else math.nan, math.nan, math.nan, len(sample), unit)
-    half = stats.t.ppf(0.975, len(sample) - 1) * stats.sem(sample)
-    return Estimate(float(sample.mean()), float(sample.mean() - half), float(sample.mean() + half), len(sample), unit)
+    ends = intervals.student(sample.mean(), sample.std(ddof=1), len(sample), CONFIDENCE)
+    low, high = np.clip(ends, *intervals.range_kept(sample)).tolist()
+    return Estimate(float(sample.mean()), low, high, len(sample), unit)
 
 
 def share(happened: ArrayLike) -> Estimate:
     """Of the runs in which something happened, with Wilson's interval."""
     flags = np.asarray(happened) == 1
-    low, high = stats.binomtest(int(flags.sum()), len(flags)).proportion_ci(method="wilson")
-    return Estimate(float(flags.mean()), float(low), float(high), len(flags), "%")
+    low, high = intervals.wilson(int(flags.sum()), len(flags), CONFIDENCE)
+    return Estimate(float(flags.mean()), low, high, len(flags), "%")
 
 
 def difference(these: ArrayLike, those: ArrayLike, unit: str = "") -> Estimate:
     """The mean of `these` less that of `those`, with Welch's interval."""
     first, second = np.asarray(these, float), np.asarray(those, float)
-    value = float(first.mean() - second.mean())
-    low, high = value, value
-    if first.std() or second.std():
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # given where one sample is constant
-            low, high = stats.ttest_ind(first, second, equal_var=False).confidence_interval()
-    return Estimate(value, float(low), float(high), len(first) + len(second), unit)
+    low, high = intervals.welch(first, second, CONFIDENCE, intervals.range_kept([*first, *second]))
+    return Estimate(float(first.mean() - second.mean()), low, high, len(first) + len(second), unit)
 
 
 def curve(table: pd.DataFrame, metric: str, unit: str = "") -> dict[float, Estimate]:
@@ -109,6 +106,7 @@ class Criterion:
     low: float = -math.inf
     high: float = math.inf
     whole_interval: bool = False
+    margin: float = 0
 
     def is_met(self, ours: Estimate) -> bool:
         if self.whole_interval:
@@ -116,17 +114,14 @@ class Criterion:
         return self.low <= ours.value <= self.high
 
     def text(self, unit: str) -> str:
-        return self.words.format(*(written(figure, unit) for figure in self.figures))
+        margin = written(self.margin, unit).replace("%", " percentage point" + "s" * (self.margin != 0.01))
+        return self.words.format(*(written(figure, unit) for figure in self.figures), margin=margin)
 
 
 def near(value: float, within: float) -> Criterion:
     """`within` allows for the source's rounding, and for chance in its runs and ours."""
-    low, high = value - within, value + within
-    return (
-        Criterion("between {} and {}", (low, high), low, high)
-        if within
-        else Criterion("exactly {}", (value,), low, high)
-    )
+    words = "within {margin} of {}" if within else "exactly {}"
+    return Criterion(words, (value,), value - within, value + within, margin=within)
 
 
 def at_least(value: float) -> Criterion:

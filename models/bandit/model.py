@@ -25,6 +25,7 @@ class Bandit(TracedModel):
     end_tick = rules.end_tick
     observe = rules.observe
     metric_names = ("optimal", "mean_penalty", "expected_penalty", "least_penalty")
+    flag_names = ("optimal",)
     chart = Chart("penalty", ("expected_penalty", "mean_penalty"), "least_penalty", log_time=True)
     showcase = Showcase(
         "Told only whether each try failed, the automaton comes to prefer the action that fails least.", speed=100

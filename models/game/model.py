@@ -34,6 +34,7 @@ class Game(TracedModel):
     end_tick = rules.end_tick
     observe = rules.observe
     metric_names = ("optimal", "nash", "mean_payoff", "greedy_payoff", "payoff_gap")
+    flag_names = ("optimal", "nash")
     chart = Chart("payoff for each play and player", ("mean_payoff", "greedy_payoff"), log_time=True)
     showcase = Showcase(
         "Two automata want to meet, but at different films. Chance decides which equilibrium the arrows carry them to.",

@@ -1,6 +1,8 @@
+import itertools
 import re
 from pathlib import Path
 
+import mesa
 import pandas as pd
 import pytest
 
@@ -49,6 +51,67 @@ def test_every_format_holds_the_means_and_users_text_stays_text(abm_command):
     assert r"link\_rate. Means at the end of each run, with 95\% " in tex
 
 
+class Odd(mesa.Model):
+    def __init__(self, first_long_factor_name=0, second_long_factor_name="", rng=None):
+        super().__init__(rng=rng)
+        luck = self.random.random()
+        values = {"patchy": "n/a" if first_long_factor_name else luck, "phase": "calm", "cost": 1, "experiment": 7}
+        values |= {"share": luck**0.2, "sheep": int(1000 * luck**4)}
+        self.datacollector = mesa.DataCollector({name: lambda _, v=value: v for name, value in values.items()})
+
+    def step(self):
+        self.datacollector.collect(self)
+
+
+@pytest.fixture
+def odd(abm_command):
+    abm.sweep(Odd, vary={"first_long_factor_name": [0, 1]}, runs=3, ticks=2, every=1, seed=1, workers=1, out="out")
+
+    def report(*words):
+        done = abm_command("report", "out", "--out", "a.csv", "--force", *words)
+        return done.out, pd.read_csv("a.csv").groupby("metric").first()
+
+    return report
+
+
+def test_no_metric_is_dropped_without_a_word(odd):
+    for words in ([], ["--window", "1:"]):
+        text, table = odd(*words)
+        assert table.loc["patchy", "missing"] == 0 < table.loc["patchy", "mean"]
+        assert "not a number in 3 of 6 runs, which count as missing. The first is 'n/a'" in text
+        assert "phase is left out, since it is never a number" in text
+        assert table.loc["experiment (the model's)", "mean"] == 7
+
+
+def test_ranges_and_flags_can_be_given(odd):
+    text, table = odd()
+    assert (table.loc["sheep", "low"], table.loc["cost", "low"]) == (0, 1)
+    assert "cut at 0, which no run passes" in text
+    text, table = odd("--range", "sheep=:", "--flag", "cost")
+    assert table.loc["sheep", "low"] < 0
+    assert table.loc["cost", "low"] == pytest.approx(3 / (3 + 1.96**2), abs=1e-4)
+
+
+def test_a_models_declared_flags_get_wilsons_interval(abm_command):
+    abm.sweep("bandit", runs=2, ticks=0, workers=1, out="out")
+    table = Study.read([Path("out")]).summary()
+    assert table.loc[table["interval"] == "Wilson", "metric"].tolist() == ["optimal"]
+
+
+def test_the_labels_of_a_large_grid_do_not_overlap(abm_command):
+    vary = {
+        "first_long_factor_name": [1e-5, 1e-4, 0.001, 0.01, 0.1],
+        "second_long_factor_name": [f"a long value {n}" for n in range(5)],
+    }
+    abm.sweep(Odd, vary=vary, runs=2, ticks=2, every=1, seed=1, workers=1, out="out")
+    for figure in figures(Study.read([Path("out")]), "sheep", 0.95, ""):
+        figure.draw_without_rendering()
+        texts = [text for axes in figure.axes for text in (axes.title, *axes.texts) if text.get_text()]
+        boxes = [text.get_window_extent() for text in texts]
+        assert len(boxes) >= 5
+        assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
+
+
 def test_a_single_run_and_an_unfinished_sweep_can_be_reported(abm_command):
     abm_command("run", "ants", "--ticks", 0, "--out", "one")
     assert abm_command("report", "one", "--out", "a.html").status == 0
@@ -61,6 +124,9 @@ def test_a_single_run_and_an_unfinished_sweep_can_be_reported(abm_command):
     ("words", "cause"),
     [
         ("out --metric link", "Did you mean 'link_rate'?"),
+        ("out --range automata=0:1", "outside 0:1"),
+        ("out --range automata=3", "write NAME=LOW:HIGH"),
+        ("out --flag automata", "neither 0 nor 1"),
         ("out --window 1:5", "no time series"),
         ("out --baseline nodes=7", "no setting 'nodes=7'"),
         ("out --confidence 95", "between 0 and 1"),

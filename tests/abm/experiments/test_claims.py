@@ -32,10 +32,15 @@ def test_the_verdict_follows_from_the_estimate(criterion, meets, fails):
         assert replace(fitted, measured=estimate).reason.endswith("A cause.")
 
 
+def test_a_criterion_names_no_impossible_share():
+    assert near(0.9999, within=0.02).text("%") == "within 2 percentage points of 99.99%"
+
+
 def test_intervals_against_textbook_values():
-    assert claims.mean([1, 2, 3])[:4] == pytest.approx((2, 2 - 4.3027 / 3**0.5, 2 + 4.3027 / 3**0.5, 3), abs=1e-4)
+    assert claims.mean([4, 5, 6])[:4] == pytest.approx((5, 5 - 4.3027 / 3**0.5, 5 + 4.3027 / 3**0.5, 3), abs=1e-4)
+    assert claims.mean([0.1, 0.5, 0.9])[1:3] == (0, 1)
     assert claims.share([1] * 81 + [0] * 182)[1:3] == pytest.approx((0.2553, 0.3662), abs=1e-4)  # Newcombe's example
-    assert claims.difference([1, 2, 3], [1, 1, 1])[:3] == pytest.approx(claims.mean([0, 1, 2])[:3])
+    assert claims.difference([5, 6, 7], [1, 1, 1])[:3] == pytest.approx(claims.mean([4, 5, 6])[:3])
     assert claims.difference([2, 2], [1, 1])[:3] == (1, 1, 1)
 
 
