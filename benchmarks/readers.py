@@ -13,6 +13,7 @@ from abm.formats import tntp
 from abm.formats.experiment_file import read_cases
 from abm.formats.game_files import read_game
 from abm.formats.grid_map import read_map
+from abm.formats.text import read_lines
 from abm.models.ants.params import AntsParams
 from abm.models.ants.world import load_terrain
 from abm.models.tsp.params import TspParams
@@ -55,7 +56,7 @@ def samples(count: int) -> dict[str, Callable[[], str]]:
 
 READERS = {
     "links": lambda path: load_terrain(AntsParams(network=path)),
-    "trips": tntp.read_trips,
+    "trips": lambda path: tntp.parse_trips(read_lines(path), path),
     "map": read_map,
     "cities": lambda path: load_cities(TspParams(instance=path).completed(), np.random.default_rng(1)),
     "game": read_game,

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from abm.errors import InputError, suggest
-from abm.formats.table import SEPARATORS, columns_of, top_rows, with_points
-from abm.formats.text import folded, read_lines
+from abm.formats.layout import read_table
+from abm.formats.table import Table
+from abm.formats.text import folded, read_lines, suffix_of
 
 KEYS = ("model", "settings", "vary", "cases", "runs", "ticks", "seed", "every", "agents")
 
@@ -36,13 +37,13 @@ def read_experiment(path: Path) -> dict[str, Any]:
 
 def read_cases(path: Path, options: Collection[str]) -> dict[str, dict[str, Any]]:
     """A TOML table per case, or a CSV row per case under a header that names some of the model's `options`."""
-    if path.suffix.lower() == ".toml":
+    if suffix_of(path) == ".toml":
         tables = read_toml(path)
         return _cases(tables.get("cases", tables), path)
     known = {folded(name): name for name in options} | {name: name for name in [*options, "case"]}
-    names, numbers, columns = _table(read_lines(path), known, path)
+    names, table = _table(read_lines(path), known, path)
     cases: dict[str, dict[str, Any]] = {}
-    for index, (number, *cells) in enumerate(zip(numbers, *columns, strict=True)):
+    for index, (number, *cells) in enumerate(zip(table.lines, *table.columns, strict=True)):
         given = {name: _located(cell, path) for name, cell in zip(names, cells, strict=True) if name and cell}
         label = given.pop("case", "" if "case" in names else str(index))
         if not label or label in cases:
@@ -51,36 +52,32 @@ def read_cases(path: Path, options: Collection[str]) -> dict[str, dict[str, Any]
     return cases
 
 
-def _table(lines: list[str], known: dict[str, str], path: Path) -> tuple[list[str], list[int], list[list[str]]]:
-    """The columns' names, the rows' lines, and the columns."""
+def _table(lines: list[str], known: dict[str, str], path: Path) -> tuple[list[str], Table]:
+    """The options that the columns hold, and the table."""
 
     def named(cell: str) -> str:
         owner, dot, setting = cell.partition(".")
-        return (
-            known.get(owner, known.get(folded(owner.replace("-", " ")), owner))
-            + dot
-            + folded(setting).replace(" ", "_")
-        )
+        owner = known.get(owner, known.get(folded(owner.replace("-", " ")), owner))
+        return owner + dot + folded(setting).replace(" ", "_")
 
-    def familiar(cells: list[str]) -> int:
-        return sum(named(cell).partition(".")[0] in known.values() for cell in cells)
+    def familiar(cells: list[str], separator: str) -> int:
+        """Split at spaces, a title would pass for a header."""
+        options = (re.fullmatch(r"(\w+)(\.[\w-]+)?", named(cell)) for cell in cells if separator != " ")
+        return sum(option[1] in known.values() for option in options if option)
 
-    tops = [(row, separator) for separator in SEPARATORS.strip(" ") for row in top_rows(lines, separator)]
-    if not tops:
-        raise InputError(f"{path} is empty")
-    (line, header), separator = max(tops, key=lambda top: (familiar(top[0][1]), len(top[0][1])))
-    names = [named(cell) for cell in header]
-    numbers, columns = columns_of(lines, separator, names, line, path)
-    if not numbers:
+    table = read_table(lines, path, familiar)
+    names = [named(cell) for cell in table.header]
+    if not (names and len(table)):
         raise InputError(f"{path} needs a header that names options, and a row for each case")
-    if separator != ",":  # between commas, "3,4" is a cell. Elsewhere a cell is written [3,4].
-        values = [column for name, column in zip(names, columns, strict=True) if name != "case"]
-        cells = iter(
-            with_points([cell for column in values for cell in column], numbers * len(values), separator, path)
-        )
-        for column in values:
-            column[:] = [next(cells) for _ in column]
-    return names, numbers, columns
+    table.require_distinct(names)
+    labels = table.columns[names.index("case")] if "case" in names else table.row_names
+    if labels:
+        table.refuse_summary(labels, "a case")
+    if table.separator != ",":  # between commas, "3,4" is a cell. Elsewhere a cell is written [3,4].
+        values = [column for name, column in zip(names, table.columns, strict=True) if name != "case"]
+        for column, cells in zip(values, table.with_points(values), strict=True):
+            column[:] = cells
+    return names, table
 
 
 def read_toml(path: Path) -> dict[str, Any]:

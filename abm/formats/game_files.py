@@ -1,6 +1,5 @@
 """Games in Gambit's .nfg format (gambitproject.readthedocs.io), in CSV and in TOML."""
 
-import csv
 import math
 import re
 from fractions import Fraction
@@ -8,23 +7,30 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from abm.errors import InputError, suggest
 from abm.formats.experiment_file import read_toml
 from abm.formats.game_table import GameTable
-from abm.formats.table import NUMBER, SEPARATORS, Row, rows_of, top_rows, with_points
-from abm.formats.text import read_lines
+from abm.formats.layout import read_table
+from abm.formats.table import NUMBER, Table, as_number
+from abm.formats.text import read_lines, suffix_of, unread
 
 _TOKEN = re.compile(r'"(?:\\.|[^"\\])*+"?|[{}]|[^\s{}",]+', re.DOTALL)
 
 
 def read_game(path: Path) -> GameTable:
-    suffix = path.suffix.lower()
+    suffix = suffix_of(path)
     parts = _toml(path) if suffix == ".toml" else _nfg(path) if suffix == ".nfg" else _csv(path)
     try:
         return GameTable.of(*parts)
     except InputError as error:
         raise InputError(f"{path}: {error.reason}") from error
+
+
+def game_of(frame: pd.DataFrame) -> GameTable:
+    """The index and the columns name the actions. A cell is a common payoff, or a pair."""
+    return GameTable.of(*_matrix(Table.of(frame.rename_axis(index=[None] * frame.index.nlevels))))
 
 
 def _toml(path: Path) -> tuple:
@@ -89,70 +95,72 @@ def _number(word: str) -> float:
 def _csv(path: Path) -> tuple:
     """Two players: a row for each action of the first. A cell is a common payoff, or a pair such as (2, 1)."""
     lines = [re.sub(r"(?<!\")(\([^()\"]*\))", r'"\1"', line.replace("−", "-")) for line in read_lines(path)]
-
-    def cells_read(separator: str) -> int:
-        return sum(_cell(cell, separator) is not None for _, cells in top_rows(lines, separator) for cell in cells)
-
-    separator = next((one for one in ";\t" if any(one in line for line in lines) and cells_read(one)), None)
-    separator = separator or max(SEPARATORS.lstrip(";\t"), key=lambda one: cells_read(one) if one != " " else 0.5)
-    try:
-        rows = list(rows_of(lines, separator))
-    except csv.Error as error:
-        raise InputError(f"{path} is not a table: {error}") from error
-    # Above the payoffs may stand a title, and a header: one that has no payoff in it, or an empty corner.
-    holds_payoffs = [bool(cells[0]) and any(_cell(cell, separator) for cell in cells) for _, cells in rows]
-    if not any(holds_payoffs):
-        raise InputError(f"{path} holds no payoffs. Write a cell as 3 for both players, or as (3, 1).")
-    first = holds_payoffs.index(True)
-    header, body = rows[first - 1][1] if first else [], rows[first:]
-    named = _cell(body[0][1][0], separator) is None or (len(header) == len(body[0][1]) and not header[0])
-    payoffs: list[list[Any]] = []
-    for number, cells in body:
-        payoffs.append([_cell(cell, separator) for cell in cells[named:]])
-        if None in payoffs[-1] or not payoffs[-1] or len(cells) != len(body[0][1]):
-            raise InputError(
-                f"{path}, line {number}: a row needs {len(payoffs[0])} payoffs, each written as 3 or (3, 1)"
-            )
-    if separator == ";":  # only to refuse doubtful marks
-        lines_of_cells = [number for number, cells in body for _ in cells[named:]]
-        with_points([cell for _, cells in body for cell in cells[named:]], lines_of_cells, separator, path)
-    _check_doubts(header, [cells[named:] for _, cells in body], named, path)
-    if named:
-        _check_rows(header, body, np.array(payoffs), path)
-    columns = header[-len(payoffs[0]) :] if len(header) >= len(payoffs[0]) else range(len(payoffs[0]))
-    return payoffs, [[cells[0] for _, cells in body] if named else range(len(body)), columns]
+    if any(re.match(r"\s*EFG\s+2\b", line) for line in lines[:5]):
+        raise unread(path, "a Gambit game in extensive form", "Export it from Gambit as .nfg")
+    return _matrix(read_table(lines, path, is_value=lambda cell, separator: _cell(cell, separator) is not None))
 
 
-def _check_doubts(header: list[str], rows: list[list[str]], named: bool, path: Path) -> None:
+def _matrix(table: Table) -> tuple:
+    header, columns, row_names = table.header, table.columns, table.row_names
+    if not any(_cell(cell, table.separator) for cells in columns for cell in cells):
+        raise InputError(f"{table.source} holds no payoffs. Write a cell as 3 for both players, or as (3, 1).")
+    if {"row", "col"} <= {str(name).lower()[:3] for name in header[:2]}:
+        raise InputError(
+            f"{table.source} lists joint actions, and must be a matrix: a row for each action of one player"
+        )
+    if row_names is None and _is_name(columns[0][0], table.separator):
+        header, row_names, columns = header[1:], columns[0], columns[1:]
+        _check_row_names(table, row_names)
+    if row_names:
+        table.refuse_summary(row_names, "an action")
+    rows = list(zip(*columns, strict=True))
+    payoffs = [[_cell(cell, table.separator) for cell in row] for row in rows]
+    for number, own in enumerate(payoffs):
+        if None in own:
+            cell = rows[number][own.index(None)]
+            fault = f"{cell!r} is not a payoff" if str(cell) else f"a row needs {len(own)} payoffs"
+            raise InputError(f"{table.place(number)}: {fault}. Write each as 3, 1.5 or (3, 1).")
+    if table.separator:
+        _check_doubts(table, columns, named=bool(header or row_names))
+    return payoffs, [row_names or range(len(table)), header or range(len(columns))]
+
+
+def _is_name(cell: Any, separator: str) -> bool:
+    """Unlike a faulty payoff: an empty cell, nan, or a spreadsheet's error."""
+    return isinstance(cell, str) and not (_cell(cell, separator) or re.fullmatch(r"(?i)|#.*|nan|n/a|-?inf", cell))
+
+
+def _check_row_names(table: Table, names: list[Any]) -> None:
+    if len(names) > 1 and all(_cell(name, table.separator) for name in names[1:]):
+        raise InputError(
+            f"{table.place(0)}: {names[0]!r} could begin a header, name an action or be a faulty payoff. "
+            "If the actions' names are numbers, leave the header's corner empty."
+        )
+
+
+def _check_doubts(table: Table, columns: list[list[str]], named: bool) -> None:
     """Refuse tables that could as well be another game."""
-    numbers = [cell for row in rows for cell in row if NUMBER.fullmatch(cell)]
-    if len(header) > 1 and len(header) not in (len(rows[0]), len(rows[0]) + named):
-        doubt = f"the header names {sum(map(bool, header))} columns, but the rows hold {len(rows[0])} payoffs"
-    elif len(numbers) > 1 and all(re.fullmatch(r"-?\d+,-?\d+", cell) for row in rows for cell in row):
-        doubt = f"{numbers[0]} could be one number or two"
-    elif len(rows[0]) == 1 and not named and not NUMBER.fullmatch(rows[0][0]) and "(" not in rows[0][0]:
-        doubt = f"{rows[0][0]} could be two columns or a pair"
-    elif {"row", "col"} <= {name.lower()[:3] for name in header[:2]}:
-        doubt = "it lists joint actions, and must be a matrix"
+    cells = [cell for column in columns for cell in column]
+    if table.separator == ";":
+        table.with_points(columns)  # only to refuse doubtful marks
+    if (
+        len(cells) > 1
+        and all(re.fullmatch(r"-?\d+,-?\d+", cell) for cell in cells)
+        and any(map(NUMBER.fullmatch, cells))
+    ):
+        doubt = f"{cells[0]} could be one number or two"
+    elif table.separator == " " and len(columns) == 2 and not named and NUMBER.fullmatch(cells[0]):
+        doubt = f"{columns[0][0]} {columns[1][0]} could be two columns or a pair"
     else:
         return
-    raise InputError(f"{path}: {doubt}. Part the cells with commas, and write them as 3, 1.5 or (3, 1).")
+    raise InputError(f"{table.source}: {doubt}. Part the cells with commas, and write them as 3, 1.5 or (3, 1).")
 
 
-def _check_rows(header: list[str], body: list[Row], payoffs: np.ndarray, path: Path) -> None:
-    """Refuse a first or last row that is no action."""
-    (top, (first, *_)), (bottom, (last, *_)) = body[0], body[-1]
-    numbered = [bool(NUMBER.fullmatch(cells[0])) for _, cells in body]
-    if len(header) < 2 and len(body) > 1 and not numbered[0] and all(numbered[1:]):
-        raise InputError(
-            f"{path}, line {top}: {first!r} could begin a header or an action. Leave a header's corner empty."
-        )
-    if re.search(r"\b(total|sum)", last, re.IGNORECASE) and np.allclose(payoffs[:-1].sum(axis=0), payoffs[-1]):
-        raise InputError(f"{path}, line {bottom}: {last!r} looks like a summary, not an action. Remove that row.")
-
-
-def _cell(text: str, separator: str) -> tuple[float, float] | None:
+def _cell(text: Any, separator: str) -> tuple[float, float] | None:
     """Without brackets or a space, 1,5 is one and a half between semicolons, and elsewhere could be either."""
+    if not isinstance(text, str):
+        pair = [as_number(payoff) for payoff in (text if np.iterable(text) else [text, text])]
+        return (pair[0], pair[1]) if len(pair) == 2 else None
     if NUMBER.fullmatch(text):
         return None if "," in text and separator != ";" else (float(text.replace(",", ".")),) * 2
     if "\xa0" in text or "\u202f" in text:  # these mark thousands

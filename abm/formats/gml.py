@@ -16,7 +16,9 @@ def read(path: Path) -> Network:
     # NetworkX wants a point in every real number, and would take 1e-05 for 1 and a key `e`.
     text = re.sub(r'("[^"]*"|#.*)|(?<![\w.])(\d++)(?=[eE][-+]?\d)', lambda found: found[1] or f"{found[2]}.0", text)
     try:
-        return Network.from_networkx(nx.parse_gml(text, label="id"))
+        network = Network.from_networkx(nx.parse_gml(text, label="id"))
     except (nx.NetworkXError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         reason = str(error).partition("\n")[0][:200]
         raise InputError(f"{path} is truncated or is not valid GML: {reason}") from error
+    network.usual_weights += ("value",)
+    return network

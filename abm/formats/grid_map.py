@@ -2,13 +2,17 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from abm.errors import InputError
+from abm.formats.table import Table
 from abm.formats.text import read_lines
 from abm.memory import require_memory
+
+MapSource = Path | np.ndarray | pd.DataFrame | list[Any]
 
 OPEN, BLOCKED, MARKS = ". GS0", "#@TOWX1", "NF"
 
@@ -18,8 +22,10 @@ class GridMap(NamedTuple):
     marks: dict[str, tuple[int, int]]  # the open cells drawn as N (nest) and F (food), as (x, y)
 
 
-def read_map(path: Path) -> GridMap:
-    lines = list(enumerate(read_lines(path), 1))
+def read_map(given: Any) -> GridMap:
+    """From a file, or from its rows in Python: as text, or as an array in which 1 or True is a wall."""
+    path, drawing = (str(given), read_lines(given)) if isinstance(given, Path) else ("the map", _drawing(given))
+    lines = list(enumerate(drawing, 1))
     has_header = any(re.match(r"\s*(type|height|width)\s", line + " ", re.IGNORECASE) for _, line in lines[:20])
     rows = _moving_ai_rows(lines, path) if has_header else _drawn_rows(lines, path)
     marks: dict[str, tuple[int, int]] = {}
@@ -38,7 +44,20 @@ def read_map(path: Path) -> GridMap:
     return GridMap(is_open, marks)
 
 
-def _moving_ai_rows(lines: list[tuple[int, str]], path: Path) -> list[tuple[int, str]]:
+def _drawing(given: Any) -> list[str]:
+    if not isinstance(given, pd.DataFrame) and np.iterable(given) and all(isinstance(row, str) for row in given):
+        return list(given)
+    kinds = {0: ".", 1: "#", " ": "."} | {kind: kind for kind in OPEN.replace(" ", "") + BLOCKED + MARKS}
+    rows = list(zip(*Table.of(given).columns, strict=True))
+    for y, row in enumerate(rows):
+        if strange := [cell for cell in row if not np.isscalar(cell) or cell not in kinds]:
+            raise InputError(
+                f"row {y} of the map holds {strange[0]!r}. Write 0 or False for floor, and 1 or True for a wall."
+            )
+    return ["".join(map(kinds.__getitem__, row)) for row in rows]
+
+
+def _moving_ai_rows(lines: list[tuple[int, str]], path: str) -> list[tuple[int, str]]:
     body = next((number for number, line in lines if line.strip().lower() == "map"), 0)
     header = "\n".join(line for _, line in lines[:body] if line.strip()).lower()
     size = {name: int(value) for name, value in re.findall(r"(?m)^\s*(height|width)\s+(\d{1,18})\s*$", header)}
@@ -53,7 +72,7 @@ def _moving_ai_rows(lines: list[tuple[int, str]], path: Path) -> list[tuple[int,
     return rows
 
 
-def _drawn_rows(lines: list[tuple[int, str]], path: Path) -> list[tuple[int, str]]:
+def _drawn_rows(lines: list[tuple[int, str]], path: str) -> list[tuple[int, str]]:
     drawn = [number for number, line in lines if line.strip()]
     if not drawn:
         raise InputError(f"{path} is empty")
@@ -74,7 +93,7 @@ def _without_layout(line: str) -> str:
     return "".join(cells)
 
 
-def _checked(rows: list[tuple[int, str]], path: Path) -> list[tuple[int, str]]:
+def _checked(rows: list[tuple[int, str]], path: str) -> list[tuple[int, str]]:
     for number, row in rows:
         if strange := re.search(f"[^{OPEN}{BLOCKED}{MARKS}]", row, re.IGNORECASE | re.ASCII):
             raise InputError(

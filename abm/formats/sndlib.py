@@ -35,7 +35,8 @@ def parse(lines: list[str], path: Path) -> Network:
         ends += link[1], link[2]
         costs += [*link[3].split(), *[""] * len(COLUMNS)][: len(COLUMNS)]
     columns = {name: cells for index, name in enumerate(COLUMNS) if any(cells := costs[index :: len(COLUMNS)])}
-    return Network(nodes, ends_among(nodes, ends), columns, False, lines=[number for number, _ in sections["LINKS"]])
+    numbers = [number for number, _ in sections["LINKS"]]
+    return Network(nodes, ends_among(nodes, ends), columns, False, ("hops",), lines=numbers)
 
 
 def _sections(lines: list[str], path: Path) -> dict[str, list[tuple[int, str]]]:

@@ -82,23 +82,27 @@ def _parts(lines: list[str]) -> tuple[dict[str, str], dict[str, Section]]:
     return header, sections
 
 
-def _numbers(section: Section, path: Path) -> np.ndarray:
+def _numbers(section: Section, path: Path, may_be_inf: bool = False) -> np.ndarray:
     """All at once, which is quick. Only if that fails are the lines read one by one, to name the faulty one."""
     with contextlib.suppress(ValueError):
         numbers = np.array(" ".join(line for _, line in section).split(), float)
-        if (np.abs(numbers) <= LARGEST).all():
+        if _usable(numbers, may_be_inf):
             return numbers
-    return np.concatenate([_numbers_in(line, path) for line in section])
+    return np.concatenate([_numbers_in(line, path, may_be_inf) for line in section])
 
 
-def _numbers_in(line: tuple[int, str], path: Path) -> np.ndarray:
+def _numbers_in(line: tuple[int, str], path: Path, may_be_inf: bool) -> np.ndarray:
     try:
         numbers = np.array(line[1].split(), float)
     except ValueError as error:
         raise InputError(f"{path}, line {line[0]}: {error}. Write numbers like 1234.5, between spaces.") from None
-    if not (np.abs(numbers) <= LARGEST).all():
+    if not _usable(numbers, may_be_inf):
         raise InputError(f"{path}, line {line[0]}: numbers must be finite, and no larger than {LARGEST:g}")
     return numbers
+
+
+def _usable(numbers: np.ndarray, may_be_inf: bool) -> bool:
+    return bool(((np.abs(numbers) <= LARGEST) | (may_be_inf & np.isposinf(numbers))).all())
 
 
 def _points(section: Section, count: int, axes: int, path: Path) -> np.ndarray:
@@ -119,7 +123,7 @@ def _points(section: Section, count: int, axes: int, path: Path) -> np.ndarray:
 def _matrix(section: Section, count: int, layout: str, path: Path) -> np.ndarray:
     if layout not in (known := ["FULL_MATRIX", *UPPER, *LOWER]):
         raise InputError(f"{path} needs a known EDGE_WEIGHT_FORMAT, not {layout!r}. {suggest(layout, known)}")
-    weights = _numbers(section, path)
+    weights = _numbers(section, path, may_be_inf=True)
     skip = int("DIAG" not in layout)
     expected = count**2 if layout == "FULL_MATRIX" else count * (count + 1) // 2 - skip * count
     if len(weights) != expected:

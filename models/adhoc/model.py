@@ -1,5 +1,7 @@
 """The ad hoc network, as a Mesa model."""
 
+from pathlib import Path
+
 import numpy as np
 
 from abm.engine.streams import new_stream
@@ -93,7 +95,7 @@ class AdHoc(Model):
             return np.ones((params.height, params.width), bool)
         with blame("map"):
             is_open = read_map(params.map).is_open
-        self.input_files.append(params.map)
+        self.input_files += [params.map] if isinstance(params.map, Path) else []
         for option, size in zip(("height", "width"), is_open.shape, strict=True):
             if option in params.model_fields_set and getattr(params, option) != size:
                 raise InputError(f"the map's {option} is {size}. Leave this option out.", option)

@@ -1,10 +1,10 @@
 """The parameters of the ad hoc network."""
 
-from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import Field
 
+from abm.formats.grid_map import MapSource
 from abm.learners.base import Learner
 from abm.learners.linear import RewardEpsilonPenalty
 from abm.learners.option import LearningParams
@@ -16,8 +16,9 @@ class AdHocParams(LearningParams):
     nodes: int = Field(3, ge=1, le=10**9, description="How many mobile nodes there are.")
     width: int = Field(5, ge=1, le=10**9, description="The grid's width. A map sets its own.")
     height: int = Field(5, ge=1, le=10**9, description="The grid's height. A map sets its own.")
-    map: Path | None = Field(
-        None, description="A Moving AI map or a text drawing. Its walls stop nodes, but not radio."
+    map: MapSource | None = Field(
+        None,
+        description="A Moving AI map or a text drawing; in Python, also an array. Its walls stop nodes, but not radio.",
     )
     source: Cell | None = Field(
         None, description="The source's cell, as x,y. By default the first open cell, at the top left."

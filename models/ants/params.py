@@ -1,12 +1,12 @@
 """The parameters of the ant colony."""
 
-from pathlib import Path
 from typing import Any, ClassVar
 
-import networkx as nx
 from pydantic import Field, field_validator
 
 from abm.errors import InputError
+from abm.formats.grid_map import MapSource
+from abm.formats.read_network import NetworkSource
 from abm.learners.base import Learner
 from abm.learners.biased_q import Optimistic
 from abm.learners.option import LearningParams
@@ -15,12 +15,15 @@ from abm.learners.q_learning import QLearning
 
 
 class AntsParams(LearningParams):
-    network: Path | nx.Graph | None = Field(
-        None, description="A GraphML, GML, CSV edge list, TNTP or SNDlib file. In Python, also any NetworkX graph."
-    )
-    map: Path | None = Field(
+    network: NetworkSource | None = Field(
         None,
-        description="A Moving AI map or a text drawing. Without this or a network, ants get a built-in garden.",
+        description="A GraphML, GML, CSV edge list, TNTP or SNDlib file. In Python, also a NetworkX graph, "
+        "a DataFrame of links or a matrix.",
+    )
+    map: MapSource | None = Field(
+        None,
+        description="A Moving AI map or a text drawing; in Python, also an array. "
+        "Without this or a network, ants get a built-in garden.",
     )
     nest: Any = Field(
         None,
@@ -30,7 +33,8 @@ class AntsParams(LearningParams):
     ants: int = Field(32, ge=1, le=10**9, description="How many ants walk at once.")
     weight: str | None = Field(
         None,
-        description="What a link costs: an attribute, hops, or km from coordinates. By default weight, else hops.",
+        description="What a link costs: an attribute, hops, or km from coordinates. "
+        "By default weight, else the only number that links have, else hops.",
     )
     directed: bool = Field(False, description="Read an edge list's links as one-way. Other formats say so themselves.")
     close: tuple[str, ...] = Field(

@@ -1,5 +1,6 @@
 """Where ants walk: a map or a network, what each link costs, and what is closed."""
 
+import functools
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from scipy import ndimage
 from abm.engine.table import row_starts
 from abm.errors import InputError, blame, suggest
 from abm.formats.grid_map import read_map
-from abm.formats.network import Network
+from abm.formats.network import WITH_TOLLS, Network
 from abm.formats.text import folded
 from abm.memory import require_memory
 from abm.params import as_cell
@@ -61,6 +62,11 @@ class Terrain:
         """[link]: something that an objective can weigh."""
         raise NotImplementedError
 
+    @functools.cached_property
+    def time(self) -> np.ndarray:
+        """[link]: the part of the cost that traffic slows, which is all but the tolls."""
+        return self.cost
+
 
 @dataclass
 class MapTerrain(Terrain):
@@ -70,15 +76,16 @@ class MapTerrain(Terrain):
     marks: dict[str, tuple[int, int]]
 
     @classmethod
-    def read(cls, path: Path, weight: str | None) -> "MapTerrain":
+    def read(cls, given: Any, weight: str | None) -> "MapTerrain":
         if (weight := (weight or "distance").lower()) not in ("distance", "hops"):
             raise InputError(f"a map's moves cost their distance, or hops, not {weight!r}", "weight")
-        is_open, marks = read_map(path)
+        is_open, marks = read_map(given)
         require_memory(BYTES_PER_CELL * is_open.size, f"a map of {is_open.size:,} cells")
         grid = GridPlaces.joined_by(EIGHT_MOVES, np.ones_like(is_open))
         step = grid.xy(grid.target) - grid.xy(grid.source)
         cost = np.hypot(*step.T) if weight == "distance" else np.ones(len(step))
-        return cls(grid, cost, weight, False, ~is_open.ravel(), np.zeros(is_open.size, bool), [path], marks)
+        files = [given] if isinstance(given, Path) else []
+        return cls(grid, cost, weight, False, ~is_open.ravel(), np.zeros(is_open.size, bool), files, marks)
 
     def find(self, name: Any) -> int:
         return self.places.place(as_cell(name))
@@ -143,6 +150,11 @@ class NetworkTerrain(Terrain):
 
     def attribute(self, name: str) -> np.ndarray:
         return self.network.weights(name)[1][self.given_as]
+
+    @functools.cached_property
+    def time(self) -> np.ndarray:
+        tolled = self.weight == WITH_TOLLS and self.network.factors
+        return self.network.time()[self.given_as] if tolled else self.cost
 
     def find(self, name: Any) -> int:
         """By id, else by label, else by either as it might also be spelled."""

@@ -4,7 +4,6 @@ import logging
 from pathlib import Path
 
 from abm.errors import InputError, blame
-from abm.formats.network import Network
 from abm.formats.read_network import read_network
 from abm.models.ants.params import AntsParams
 from abm.models.ants.terrain import MapTerrain, NetworkTerrain, Terrain
@@ -17,13 +16,11 @@ def load_terrain(params: AntsParams, built_in: Path = GARDEN, parallel: bool = F
     terrain: Terrain
     if params.network is None:
         with blame("map"):
-            terrain = MapTerrain.read(params.map or built_in, params.weight)
+            terrain = MapTerrain.read(built_in if params.map is None else params.map, params.weight)
         terrain.files = [file for file in terrain.files if file != built_in]
     else:
         with blame("network"):
-            given = params.network
-            network = read_network(given, params.directed) if isinstance(given, Path) else Network.from_networkx(given)
-            terrain = NetworkTerrain.of(network, params.weight, parallel)
+            terrain = NetworkTerrain.of(read_network(params.network, params.directed), params.weight, parallel)
     if params.directed and not terrain.directed:
         raise InputError("only an edge list can be read as one-way, and this world's links run both ways", "directed")
     return terrain

@@ -15,7 +15,7 @@ RIVALS = [
     Colony(name="shy", objective={"length": 1, "congestion": 1}, size=16, trips=2),
     Colony(name="wary", objective={"risk": 1}, size=16),
 ]
-BRAESS_DEMAND = [Demand(origin=1, destination=2, trips=6.0, line=0)]
+BRAESS_DEMAND = [Demand(origin=1, destination=2, trips=6.0, place="the demo")]
 
 
 def braess() -> nx.DiGraph:

@@ -48,7 +48,9 @@ class Colonies(WalkingModel):
         ants = sum(pairs["ants"].tolist())
         self.check_memory(ants, colonies, errands.errand_bytes(plan, terrain, self.action_type))
         if fault := self._missing_route():
-            raise InputError(fault, "trips" if plan.is_traffic else "colonies" if params.colonies else "food")
+            raise InputError(
+                fault, "trips" if plan.is_traffic else "colonies" if params.colonies is not None else "food"
+            )
         self.plan_changes({*pairs["nest"].tolist(), *pairs["food"].tolist()})
         if params.network is not None:  # a demo's weight would stay behind when the viewer changes to another
             self.params = params.model_copy(update={"weight": terrain.weight})
@@ -99,7 +101,7 @@ class Colonies(WalkingModel):
     def times(self) -> np.ndarray:
         """[link], at the present flows."""
         roads = self.state.errands.roads
-        return self.terrain.cost + roads.delays(roads.flow)
+        return self.terrain.time + roads.delays(roads.flow)
 
     def flows(self) -> np.ndarray:
         """[colony, link]"""
@@ -211,12 +213,13 @@ class Colonies(WalkingModel):
         load, unrouted = self._loads()
         if unrouted.any() or not load.any():
             return [None] * len(TRAFFIC_METRICS)
-        time = self.times()
-        total = float(self.state.errands.roads.flow @ time)
+        flow, time = self.state.errands.roads.flow, self.times()
+        cost = time + (self.terrain.cost - self.terrain.time)  # drivers also mind tolls, so the gap counts them
+        total, paid = float(flow @ time), float(flow @ cost)
         least = float(
-            np.repeat(self.assignment().quickest_times(time), self.plan.pairs["ants"])[load > 0] @ load[load > 0]
+            np.repeat(self.assignment().quickest_times(cost), self.plan.pairs["ants"])[load > 0] @ load[load > 0]
         )
-        gap = max(total / least - 1, 0.0) if least else None if total else 0.0
+        gap = max(paid / least - 1, 0.0) if least else None if paid else 0.0
         return [total, total / float(load.sum()), gap]
 
     def _colony_costs(self) -> list[float | None]:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import numpy as np
+import pandas as pd
 from pydantic import Field, field_validator
 
 from abm.errors import InputError
@@ -37,9 +39,14 @@ class _Who(Params):
         "Braess's paradox, or a random network whose links have a length and a risk.",
     )
     colonies: Path | list[Any] | None = Field(
-        None, description="A TOML file with a [[colony]] table for each. In Python, also a list of Colony."
+        None,
+        description="A TOML file with a [[colony]] table for each. In Python, also a list of Colony or a DataFrame.",
     )
-    trips: Path | None = Field(None, description="A TNTP trips file, for road traffic: a colony for each destination.")
+    trips: Path | pd.DataFrame | np.ndarray | list[Any] | None = Field(
+        None,
+        description="A TNTP trips file or a table, for road traffic: a colony for each destination. "
+        "In Python, also a DataFrame or a matrix.",
+    )
     between: str | None = Field(
         None, description="Two link attributes, as length,risk: nine colonies that range from one to the other."
     )
@@ -67,6 +74,8 @@ class ColoniesParams(AntsParams, _Who):
     @classmethod
     def _as_plain_data(cls, given: Any) -> Any:
         """So that stored results can repeat the run."""
+        if isinstance(given, pd.DataFrame):
+            given = _rows_as_colonies(given)
         if not isinstance(given, list | tuple):
             return given
         return [dict(colony) for colony in checked_colonies(given)]
@@ -79,6 +88,20 @@ class ColoniesParams(AntsParams, _Who):
             raise InputError("trips need their network, such as X_net.tntp", "network")
         if self.demo and not (self.network is None and self.map is None):
             raise InputError("give a demo or a world of your own, not both", "demo")
+
+
+def _rows_as_colonies(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A column that is none of a colony's fields is a weight in its objective. An index of names names the colonies."""
+    if "name" not in table and not pd.api.types.is_numeric_dtype(table.index):
+        table = table.rename_axis("name").reset_index()
+    colonies = []
+    for row in table.convert_dtypes().to_dict("records"):
+        given = {str(column): value for column, value in row.items() if pd.isna(value) is not True}
+        own = {field: given.pop(field) for field in Colony.model_fields if field in given}
+        if given and "objective" in own:
+            raise InputError(f"give a column objective or columns of weights, such as {min(given)!r}, not both")
+        colonies.append({"objective": given} | own)
+    return colonies
 
 
 def checked_colonies(given: Any) -> list[Colony]:

@@ -64,7 +64,7 @@ def _roads(model: Any, xy: np.ndarray, starts: np.ndarray, ends: np.ndarray, spa
     """A road is as bold as its flow. Traffic keeps to the right."""
     flow, along = model.state.errands.roads.flow, ends - starts
     aside = 0.2 * spacing * along[:, ::-1] * [1, -1] / np.maximum(np.hypot(*along.T), 1e-300)[:, None]
-    jam = np.digitize(model.times() / np.maximum(model.terrain.cost, 1e-30), [least for least, _, _ in JAMS]) - 1
+    jam = np.digitize(model.times() / np.maximum(model.terrain.time, 1e-30), [least for least, _, _ in JAMS]) - 1
     layers: list[Layer] = []
     for level, (_, label, colour) in enumerate(JAMS):
         used = (jam == level) & (flow > 0)
@@ -81,7 +81,7 @@ def details(model: Any, picked: Picked) -> Details:
         facts = {
             "flow": model.state.errands.roads.flow[link],
             "time": model.times()[link],
-            "when empty": terrain.cost[link],
+            "when empty": terrain.time[link],
         }
         return Details(title, xy[list(picked)].mean(axis=0), facts, closed=bool(terrain.closed_links[link]))
     onward = [

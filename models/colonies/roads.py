@@ -47,9 +47,9 @@ def roads_of(params: ColoniesParams, terrain: Terrain, all_trips: float) -> Road
     if isinstance(terrain, NetworkTerrain) and {"b", "power"} <= set(map(folded, terrain.network.attributes)):
         with blame("network"):
             b, capacity, power = map(terrain.attribute, ("b", "capacity", "power"))
-    varies = (terrain.cost * b > 0) & (power > 0)
+    varies = (terrain.time * b > 0) & (power > 0)
     roads = Roads(
-        terrain.cost * b,
+        terrain.time * b,
         np.where(varies, capacity, 1),
         power * varies,
         params.objective == "marginal",

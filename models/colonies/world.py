@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from abm.errors import InputError, blame
-from abm.formats import tntp
 from abm.formats.experiment_file import read_toml
+from abm.formats.read_network import read_network
 from abm.formats.text import folded
+from abm.formats.tntp import Demand
+from abm.formats.trips import read_trips
 from abm.models.ants import world
 from abm.models.ants.terrain import NetworkTerrain, Terrain
 from abm.models.colonies import demos
@@ -43,18 +45,23 @@ def load_world(params: ColoniesParams, rng: np.random.Generator) -> tuple[Terrai
         }
         chosen = {name: value for name, value in usual.items() if getattr(params, name) is None}
         params = params.model_copy(update={"network": demos.random_network(params.nodes, rng), **chosen})
+    colonies, demands = _described_colonies(params), demos.BRAESS_DEMAND
+    if params.network is not None:
+        with blame("network"):
+            network = read_network(params.network, params.directed)
+        if params.trips is not None:
+            with blame("trips"):
+                demands = read_trips(params.trips, network)
+        unclear = params.weight is None and len(network.possible_weights()) > 1
+        weight = _first_named(params, colonies) if unclear else params.weight
+        params = params.model_copy(update={"network": network, "weight": weight})
     terrain = world.load_terrain(params, demos.MEADOW, parallel=True)
-    if params.trips is not None:
+    if params.trips is not None or (params.demo == "braess" and not described):
         with blame("trips"):
-            return terrain, _traffic(params, terrain, tntp.read_trips(params.trips))
-    if params.demo == "braess" and not described:
-        return terrain, _traffic(params, terrain, demos.BRAESS_DEMAND)
-    if isinstance(params.colonies, Path):
-        with blame("colonies"):
-            colonies = _read_colonies(params.colonies)
-    elif params.colonies is not None:
-        colonies = checked_colonies(params.colonies)
-    elif params.between is not None:
+            return terrain, _traffic(params, terrain, demands)
+    if colonies:
+        return terrain, _rivals(params, terrain, colonies)
+    if params.between is not None:
         with blame("between"):
             colonies = _blends(params.between, terrain)
     elif built_in:
@@ -65,14 +72,23 @@ def load_world(params: ColoniesParams, rng: np.random.Generator) -> tuple[Terrai
     return terrain, _rivals(params, terrain, colonies)
 
 
-def _read_colonies(path: Path) -> list[Colony]:
-    content = read_toml(path)
+def _described_colonies(params: ColoniesParams) -> list[Colony]:
+    if not isinstance(path := params.colonies, Path):
+        return [] if params.colonies is None else checked_colonies(params.colonies)
+    with blame("colonies"):
+        content = read_toml(path)
     try:
         if unknown := content.keys() - {"colony"}:
             raise InputError(f"{min(unknown)!r} has no meaning here. Begin each colony with [[colony]].")
         return checked_colonies(content.get("colony"))
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {error}", "colonies") from None
+
+
+def _first_named(params: ColoniesParams, colonies: list[Colony]) -> str | None:
+    """Of several numbers on the links, traffic slows the first that an objective names."""
+    names = params.between.split(",") if params.between else [name for one in colonies for name in one.objective]
+    return next((name.strip() for name in names if folded(name) != CONGESTION), None)
 
 
 def _blends(between: str, terrain: Terrain) -> list[Colony]:
@@ -113,24 +129,24 @@ def _objectives(colonies: list[Colony]) -> list[dict[str, float]]:
     return objectives
 
 
-def _traffic(params: ColoniesParams, terrain: Terrain, demands: list[tntp.Demand]) -> Plan:
+def _traffic(params: ColoniesParams, terrain: Terrain, demands: list[Demand]) -> Plan:
     assert isinstance(terrain, NetworkTerrain)
     for end in ("nest", "food"):
         if getattr(params, end) is not None:
             raise InputError("in road traffic, the trips say where ants start and end. Leave this out.", end)
     place = {str(node): number for number, node in enumerate(terrain.places.nodes)}
     listed = []
-    for origin, destination, trips, line in demands:
+    for origin, destination, trips, where in demands:
         if trips > 0:
             if unknown := [zone for zone in (origin, destination) if str(zone) not in place]:
                 raise InputError(
-                    f"{params.trips}, line {line}: unknown zone {unknown[0]}. No link of the network touches it, "
+                    f"{where}: unknown zone {unknown[0]}. No link of the network touches it, "
                     "so its trips have no route."
                 )
-            if origin != destination:  # trips within a zone use no link
+            if str(origin) != str(destination):  # trips within a zone use no link
                 listed.append((0, place[str(origin)], place[str(destination)], trips, 0))
     if not listed:
-        raise InputError(f"{params.trips} has no trips from one zone to another")
+        raise InputError("there are no trips from one zone to another")
     pairs = np.sort(np.array(listed, PAIR), order=["food", "nest"])
     foods, pairs["colony"] = np.unique(pairs["food"], return_inverse=True)
     usual = min(DRIVERS_PER_PLACE * len(place), MOST_DRIVERS, MOST_MARKS // len(place))

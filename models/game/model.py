@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from abm.engine.streams import new_stream
 from abm.errors import InputError, blame, suggest
-from abm.formats.game_files import read_game
+from abm.formats.game_files import game_of, read_game
 from abm.formats.game_table import GameTable
 from abm.kit.packed import Metrics, constant, greedy
 from abm.kit.traced import TracedModel
@@ -146,6 +147,8 @@ class Game(TracedModel):
 
     def _read_table(self) -> GameTable:
         given = self.params.game
+        if isinstance(given, pd.DataFrame):
+            return game_of(given)
         if not isinstance(given, str | Path):
             if isinstance(given, list | tuple) and len(given) == 2 and all(getattr(m, "ndim", 0) == 2 for m in given):
                 raise InputError(

@@ -19,7 +19,7 @@ from abm.models.game.library import NAMES
 class GameParams(LearningParams):
     game: Any = Field(
         "climbing",
-        description="A built-in game, or a Gambit .nfg, CSV or TOML file. In Python, also an array.",
+        description="A built-in game, or a Gambit .nfg, CSV or TOML file. In Python, also an array or a DataFrame.",
         examples=list(NAMES),
     )
     learners: tuple[Any, ...] = Field(

@@ -15,7 +15,7 @@ SUCCESSORS = 4  # of a state and joint action, in a random problem
 def two_state() -> DecisionProblem:
     """A change of state pays 1."""
     changed = np.broadcast_to(1 - np.eye(2)[:, None], WALK.shape)
-    return from_arrays(WALK, changed, states=["s1", "s2"], actions=["stay", "switch"])
+    return from_arrays(WALK, changed, states=["s1", "s2"], actions=["stay", "switch"], first_axis="state")
 
 
 def mmdp() -> DecisionProblem:

@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from abm.engine.streams import new_stream
 from abm.engine.table import Table
 from abm.errors import InputError, blame, suggest
+from abm.formats.decision_arrays import from_arrays, from_table
 from abm.formats.decision_problem import DecisionProblem
 from abm.formats.decision_toml import read_decision_toml
 from abm.formats.dpomdp import read_dpomdp
+from abm.formats.text import suffix_of
 from abm.kit.model import Model
 from abm.learners import feedback, policy
 from abm.learners.base import Learner
@@ -155,7 +158,7 @@ class Markov(Model):
 
     def _read_problem(self) -> DecisionProblem:
         params, given = self.params, self.params.problem
-        name = str(given).lower()
+        name = str(given).lower() if isinstance(given, str | Path) else ""
         if name == "random":
             return library.random_problem(self.rng, params.states, params.actions, params.players)
         for option in ("states", "actions", "players"):
@@ -163,11 +166,15 @@ class Markov(Model):
                 raise InputError("this is for the problem `random`. The others set their own.", option)
         if isinstance(given, DecisionProblem):
             return given
+        if isinstance(given, pd.DataFrame):
+            return from_table(given)
+        if isinstance(given, tuple | list) and len(given) == 2:
+            return from_arrays(*given)
         if not isinstance(given, str | Path):
-            raise InputError("must be a name, a file, or the result of abm.models.markov.from_arrays")
+            raise InputError("must be a name, a file, (transitions, rewards), a DataFrame or the result of from_arrays")
         if name in library.FIXED:
             return library.FIXED[name]()
-        if (suffix := Path(name).suffix) not in READERS:
+        if (suffix := suffix_of(Path(name))) not in READERS:
             raise InputError(f"{str(given)!r} is not built in, nor a .dpomdp or .toml. {suggest(name, library.NAMES)}")
         self.input_files.append(Path(given))
         return READERS[suffix](Path(given))

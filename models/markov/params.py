@@ -16,7 +16,8 @@ from abm.models.markov.library import NAMES
 class MarkovParams(LearningParams):
     problem: Any = Field(
         "mmdp",
-        description="A built-in problem, or a .dpomdp or TOML file. In Python, also the result of from_arrays.",
+        description="A built-in problem, or a .dpomdp or TOML file. "
+        "In Python, also (transitions, rewards), a DataFrame of moves, or the result of from_arrays.",
         examples=list(NAMES),
     )
     initial: Literal["uniform", "random"] | None = Field(

@@ -55,6 +55,7 @@ class Atlas(Struct):
 
     distances: Any
     symmetric: bool
+    missing_link: float  # the distance where there is no link: more than any true tour, so that ants learn to shun it
     neighbour: np.ndarray  # [city, action], nearest first
     distance_to: np.ndarray  # [city, action]
 
@@ -79,9 +80,12 @@ class Atlas(Struct):
 
 
 def atlas_of(cities: Cities, neighbours: int) -> Atlas:
-    distances, symmetric = _distances(cities), True
+    distances, symmetric, missing_link = _distances(cities), True, math.inf
     if isinstance(distances, Tabulated):
         matrix = distances.matrix
+        if (missing := np.isinf(matrix)).any():
+            missing_link = 2 * len(matrix) * float(matrix[~missing].max()) or 1.0
+            distances = Tabulated(matrix := np.where(missing, missing_link, matrix))
         symmetric = bool((matrix == matrix.T).all())
         near = np.array([np.argsort(row, kind="stable")[: neighbours + 1].copy() for row in matrix])
     else:
@@ -92,7 +96,7 @@ def atlas_of(cities: Cities, neighbours: int) -> Atlas:
     near = np.take_along_axis(near, np.argsort(itself, axis=1, kind="stable")[:, :-1], axis=1).astype(np.uint32)
     distance_to = np.empty(near.shape)
     _measure(distances, near, distance_to)
-    return Atlas(distances, symmetric, near, distance_to)
+    return Atlas(distances, symmetric, missing_link, near, distance_to)
 
 
 def degrees(cities: Cities) -> np.ndarray:

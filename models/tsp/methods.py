@@ -184,7 +184,9 @@ class ColonySystem(Trails):
 def method_for(params: TspParams, atlas: Atlas) -> Method:
     (count, actions), searches = atlas.neighbour.shape, params.local_search != "none"
     unit = _nearest_neighbour_length(atlas, np.zeros(count, bool)) or 1.0
-    distance = atlas.distance_to + max(TOUCHING * unit / count, FAINTEST)
+    linked = atlas.distance_to[atlas.distance_to < atlas.missing_link]
+    touching = TOUCHING * unit / count if unit < atlas.missing_link else TOUCHING * linked.mean()
+    distance = atlas.distance_to + max(touching, FAINTEST)
     closeness, wheel = np.maximum((distance[:, :1] / distance) ** params.beta, 1e-100), np.zeros(actions)
     if params.method == "automata":
         return Automata(closeness, closeness, wheel, params.scouting / count)

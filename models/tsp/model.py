@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -39,15 +40,18 @@ class Tsp(Model):
     def build(self) -> rules.State:
         params = self.params.completed()
         self.cities = world.load_cities(params, self.rng)
-        self.input_files += filter(None, [params.instance, params.tour])
-        count = world.count_of(self.cities)
+        self.input_files += [file for file in (params.instance, params.tour) if isinstance(file, Path)]
+        count = len(self.cities)
         self.params = params.model_copy(update={"cities": count})
         self.atlas = atlas = atlas_of(self.cities, min(params.neighbours, count - 1))
         actions = np.full(count, atlas.neighbour.shape[1])
         self.places = NetworkPlaces(row_starts(actions), atlas.neighbour.ravel(), list(range(1, count + 1)))
-        with blame("tour"):
-            self.reference_length = self.length_of(tsplib.read_tour(params.tour)) if params.tour else None
-        self.chart = Chart("length", ("best_length", "mean_length"), params.tour and "reference_length", log_time=True)
+        self.reference_length = None
+        if params.tour is not None:
+            with blame("tour"):
+                self.reference_length = self.length_of(world.load_tour(params.tour, self.cities))
+        reference = None if params.tour is None else "reference_length"
+        self.chart = Chart("length", ("best_length", "mean_length"), reference, log_time=True)
         self.default_ticks = int(float(f"{np.clip(2e7 / (params.ants * count), 20, 2000):.1g}"))
         return rules.State(
             clock=np.zeros(1, np.int64),
@@ -71,11 +75,12 @@ class Tsp(Model):
 
     @property
     def best_length(self) -> float | None:
-        return float(self.state.best_length[0]) if self.tours else None
+        """None until an ant has made a tour that needs no missing link."""
+        return length if (length := float(self.state.best_length[0])) < self.atlas.missing_link else None
 
     @property
     def mean_length(self) -> float | None:
-        """Of the last tick's tours."""
+        """Of the last tick's tours, but for those that need a missing link."""
         return mean if (mean := float(self.state.mean_length[0])) < math.inf else None
 
     @property
@@ -85,14 +90,24 @@ class Tsp(Model):
     def best_tour(self) -> list[int] | None:
         """The cities' numbers, which count from 1 in the order of the file."""
         tour = self.state.best_tour
-        return (np.roll(tour, -tour.argmin()) + 1).tolist() if self.tours else None
+        return (np.roll(tour, -tour.argmin()) + 1).tolist() if self.best_length is not None else None
+
+    def best_stops(self) -> list[str] | list[int] | None:
+        """The best tour by the cities' names, if they have any."""
+        tour, labels = self.best_tour(), self.cities.labels
+        return [labels[city - 1] for city in tour] if tour and labels else tour
 
     def length_of(self, tour: Sequence[int]) -> float:
         if sorted(tour) != self.places.nodes:
             missing = set(range(1, len(self.places) + 1)).difference(tour)
             fault = f"lacks city {min(missing)}" if len(tour) == len(self.places) else f"has {len(tour)}"
             raise InputError(f"a tour lists each of the cities 1 to {len(self.places)} once. This one {fault}.")
-        return self.call(type(self.atlas).length, self.atlas, np.array(tour, np.uint32) - 1)
+        cities = np.array(tour, np.uint32) - 1
+        if (length := self.call(type(self.atlas).length, self.atlas, cities)) >= self.atlas.missing_link:
+            step = self.atlas.distances.matrix[np.roll(cities, 1), cities].argmax()
+            a, b = (self.cities.name_of(cities[at]) for at in (step - 1, step))
+            raise InputError(f"the tour needs a link from {a} to {b}, and there is none")
+        return length
 
     def chances(self) -> np.ndarray:
         """[city, action]: the chance of each move to `atlas.neighbour`, for an ant that has been nowhere yet."""

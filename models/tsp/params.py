@@ -3,14 +3,19 @@
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+import pandas as pd
 from pydantic import Field, model_validator
 
+from abm.formats.read_cities import CitiesSource
 from abm.learners.option import LearningParams
 
 
 class TspParams(LearningParams):
-    instance: Path | None = Field(
-        None, description="A TSPLIB file, symmetric or not, or a CSV of points. Without it, cities are random."
+    instance: CitiesSource | None = Field(
+        None,
+        description="A TSPLIB file, symmetric or not, or a CSV of points or distances. "
+        "In Python, also an array, a DataFrame or a graph. Without it, cities are random.",
     )
     cities: int = Field(40, ge=2, le=10**8, description="How many random cities there are, if there is no instance.")
     method: Literal["automata", "mmas", "acs"] = Field(
@@ -30,7 +35,9 @@ class TspParams(LearningParams):
     scouting: float = Field(
         4.0, ge=0, description="With automata: how many moves of a tour, on average, go by distance alone."
     )
-    tour: Path | None = Field(None, description="A TSPLIB tour to compare with, such as X.opt.tour. No ant sees it.")
+    tour: Path | np.ndarray | pd.Series | list[Any] | None = Field(
+        None, description="A TSPLIB tour to compare with, such as X.opt.tour; in Python, also a list. No ant sees it."
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -86,9 +86,10 @@ def end_tick(state: State) -> None:
         if length < math.inf:
             best = row if length < state.lengths[best] else best
             worst = row if worst < 0 or length > state.lengths[worst] else worst
+        if length < state.atlas.missing_link:
             total, count = total + length, count + 1
-    if count:
-        state.mean_length[0] = total / count
+    if worst >= 0:
+        state.mean_length[0] = total / count if count else math.inf
         state.method.learn(state, best, worst)
     state.lengths[:] = math.inf
 

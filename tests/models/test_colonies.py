@@ -137,7 +137,6 @@ def test_a_removed_ant_takes_its_load_away():
     [
         ((1, 2, 1, 1, 1, 1), "Origin 2\n1 : 3;", "no route for the 3 trips from 2 to 1"),
         ((1, 2, 1, 1, 1, 1), "Origin 1\n9 : 3;", "line 2: unknown zone 9"),
-        ((1, 2, 1, 1, 1, 1), "<NUMBER OF ZONES> 1\nOrigin 1\n2 : 3;", "line 3: unknown zone 2"),
         ((1, 2, 1, 1, 1, 1), "Origin 1\n2 : -3;", "line 2"),
         ((1, 2, 1, 1, 1, 1), "Origin 1\n2 : 1,5;", "line 2"),
         ((1, 2, 1, 1, 1, 1), "Origin 1\n2 : 0;", "no trips"),

@@ -67,7 +67,7 @@ def test_the_two_games_share_their_equilibria_if_the_chains_are_ergodic():
     assert all(game["same_equilibria"] for game in found)
     assert sum(len(game["agent_game"]["pure_nash"]) for game in found) > 15
     # Here the prize needs two automata to change at once.
-    detour = analysis.limiting_games(from_arrays(np.eye(2)[[[0, 1], [1, 1]]], [[1, 0], [0, 2]]))
+    detour = analysis.limiting_games(from_arrays(np.eye(2)[[[0, 1], [1, 1]]], [[1, 0], [0, 2]], first_axis="state"))
     assert (len(detour["agent_game"]["pure_nash"]), len(detour["automata_game"]["pure_nash"])) == (1, 2)
     assert not detour["same_equilibria"]
 

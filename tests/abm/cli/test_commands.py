@@ -46,7 +46,7 @@ def test_what_does_not_exist_is_null(abm_command):
 
 def test_the_summary_says_which_weight_counts(abm_command, write):
     network = write("a.csv", "from,to,minutes\nA,B,2\nB,C,3\nA,C,9")
-    for options, weight, cost in (([], "hops", 1), (["--weight", "minutes"], "minutes", 5)):
+    for options, weight, cost in ((["--weight", "hops"], "hops", 1), ([], "minutes", 5)):
         done = abm_command("run", "ants", "--network", network, "--nest", "A", "--food", "C", "--ticks", 999, *options)
         assert f"weight {weight} " in " ".join(done.out.split())
         assert f"policy_cost {cost} " in " ".join(done.out.split())

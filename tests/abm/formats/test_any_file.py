@@ -94,7 +94,7 @@ FILES = {
     "links.gml": (GML, walked),
     "links.graphml": (GRAPHML, walked),
     "sndlib.txt": (SNDLIB, lambda path: run(Ants, network=path, weight="km")),
-    "a_node.tntp": ("Node X Y ;\n1 -96.5 43 ;\n2 -96 43.5 ;\n3 -97 44 ;", with_nodes),
+    "a_node.tntp": ("Node Lon Lat ;\n1 -96.5 43 ;\n2 -96 43.5 ;\n3 -97 44 ;", with_nodes),
     "b_net.tntp": (ROADS, lambda path: run(Colonies, network=path, trips=beside(path, "t", TRIPS), ants=5)),
     "trips.tntp": (TRIPS, lambda path: run(Colonies, network=beside(path, "n.tntp", ROADS), trips=path, ants=5)),
     "colonies.toml": (COLONIES, lambda path: run(Colonies, network=beside(path, "n.tntp", ROADS), colonies=path)),

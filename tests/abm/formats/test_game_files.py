@@ -41,7 +41,7 @@ def test_a_common_payoff_for_three_players_with_a_coin(write):
         ("a.csv", '1,"2,5"\n3,4', "line 1"),
         ("a.csv", "1,2\n3", "line 2"),
         ("a.csv", "1,2,x\n3,4,5\n6,7,8", "line 1"),
-        ("a.csv", ",C,D\nC,3,3,0,5\nD,5,0,1,1", "header names 2 columns"),
+        ("a.csv", ",C,D\nC,3,3,0,5\nD,5,0,1,1", "line 2: 5 values for 3 columns"),
         ("a.csv", ";C;D\nC;3,3;0,5\nD;5,0;1,1", "one number or two"),
         ("a.csv", "3 0\n5 1", "two columns or a pair"),
         ("a.csv", "row,col,p1,p2\n0,0,3,3\n0,1,0,5", "must be a matrix"),
