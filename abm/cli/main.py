@@ -54,6 +54,9 @@ def main(words: list[str]) -> int:
     except InputError as error:
         print(f"abm: {f'{flag(error.option)}: ' if error.option else ''}{error.reason}", file=sys.stderr)
         return 2
+    except MemoryError:  # a size that no estimate foresaw
+        print("abm: the memory ran out. Make the run smaller, or allow it more.", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:  # as in `abm list | head -1`; without this, Python complains again as it exits
