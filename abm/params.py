@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar
 
 import pydantic
 
+from abm import nested
 from abm.errors import InputError, suggest
 
 
@@ -25,10 +26,22 @@ class Params(pydantic.BaseModel):
         try:
             super().__init__(**options)
         except pydantic.ValidationError as error:
-            raise self._explain(error.errors()[0]) from None
+            try:
+                super().__init__(**options | self._read_as_tuples(options, error))
+            except pydantic.ValidationError as remaining:
+                raise self._explain(remaining.errors()[0]) from None
         for name, field in type(self).model_fields.items():
             if field.annotation is not Any and _largest_integer(value := getattr(self, name)) > self.largest_integer:
                 raise InputError(f"should lie within ±{self.largest_integer:g}, not {value}", name)
+
+    @classmethod
+    def _read_as_tuples(cls, options: dict[str, Any], error: pydantic.ValidationError) -> dict[str, Any]:
+        """Only the options that were refused, so that a field's own validator has the first say."""
+        refused = {
+            problem["loc"][0] for problem in error.errors() if problem["loc"] and problem["type"] != "value_error"
+        }
+        fields = {name: field for name, field in cls.model_fields.items() if name in refused & options.keys()}
+        return {name: nested.from_text(options[name], field.annotation) for name, field in fields.items()}
 
     @classmethod
     def _explain(cls, problem: Any) -> InputError:

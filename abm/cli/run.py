@@ -121,7 +121,8 @@ def _summary(record: dict[str, Any]) -> str:
 
 def _setting(value: Any) -> str:
     if isinstance(value, list):
-        return (" " if isinstance(value[0], str) else ",").join(map(str, value))
+        items = (json.dumps(item, separators=(",", ":")) if isinstance(item, list) else str(item) for item in value)
+        return (" " if isinstance(value[0], str) else ",").join(items)
     return str(value)
 
 

@@ -5,15 +5,20 @@ import importlib.metadata
 import json
 import math
 import pickle
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import networkx as nx
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
 from abm import registry
 from abm.params import Params
+
+MOST_LISTED = 10_000  # cells of an array; a larger one goes by a hash
 
 
 def record_of(model: Any) -> dict[str, Any]:
@@ -54,6 +59,8 @@ def keywords_for(options: Mapping[str, Any]) -> dict[str, Any]:
 def plain(value: Any) -> Any:
     """What JSON cannot hold goes by its name, or else by a hash of its content."""
     match value:
+        case np.ndarray() if value.size > MOST_LISTED:
+            return _by_content(value, repr(value.tolist()).encode())
         case np.generic() | np.ndarray():
             return plain(value.tolist())
         case float():
@@ -74,10 +81,21 @@ def plain(value: Any) -> Any:
         case type():
             return registry.name_of("learner", value)
         case nx.Graph():
-            return _by_content(value, repr([list(value.nodes(data=True)), list(value.edges(data=True))]).encode())
+            with np.printoptions(threshold=sys.maxsize, floatmode="unique"):
+                content = repr([value.graph, list(value.nodes(data=True)), list(value.edges(data=True))])
+            return _by_content(value, content.encode())
+        case _ if sparse.issparse(value):
+            entries = sparse.coo_array(value)
+            return _by_content(
+                value, repr([value.shape, np.array(entries.coords).tolist(), entries.data.tolist()]).encode()
+            )
+        case pd.DataFrame() | pd.Series():  # pandas prints only the ends of a long table, and labels may repeat
+            table = pd.DataFrame(value)
+            labels = [(axis.names, axis.tolist()) for axis in table.axes]
+            return _by_content(value, repr([labels, table.to_numpy(object).tolist()]).encode())
         case _ if callable(value) and hasattr(value, "__qualname__"):
             return f"{value.__module__}:{value.__qualname__}"
-        case _ if hasattr(value, "to_dict"):  # pandas prints only the ends of a long table
+        case _ if hasattr(value, "to_dict"):
             return _by_content(value, repr(value.to_dict()).encode())
     return _by_content(value, pickle.dumps(value)) if " at 0x" in str(value) else str(value)
 

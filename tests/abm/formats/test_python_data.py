@@ -9,7 +9,9 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+import abm
 from abm import InputError
+from abm.experiments.record import text_of
 from abm.models import AdHoc, Ants, Colonies, Game, Markov, Tsp
 from abm.models.markov import from_arrays
 
@@ -142,3 +144,24 @@ def test_a_decision_problem():
     moves = "state,action,next,probability,reward\ngood,run,good,.9,10\ngood,run,worn,.1,10\nworn,repair,good,1,-20"
     assert Markov(problem=frame(moves + "\nworn,run,worn,1,4")).optimal_reward == pytest.approx(80 / 11)
     assert Markov(problem=(np.ones((1, 2, 1)), [[3, 4]])).optimal_reward == pytest.approx(4)
+
+
+def test_a_sweep_of_data_resumes_only_with_the_same_data(tmp_path):
+    def swept(network, runs):
+        settings = {"network": network, "nest": 0, "food": 3}
+        return abm.sweep(Ants, settings=settings, runs=runs, ticks=5, seed=1, workers=1, out=tmp_path)
+
+    swept(frame(LINKS), 1)
+    assert swept(frame(LINKS), 2)["optimal_cost"].tolist() == [3.5, 3.5]
+    with pytest.raises(InputError, match="cannot resume"):
+        swept(frame(LINKS.replace("1.5", "2.5")), 3)
+
+
+@pytest.mark.parametrize(
+    "form", [np.array, sparse.csr_array, nx.from_numpy_array, lambda cells: pd.DataFrame(cells, [0] * len(cells))]
+)
+def test_data_that_differs_in_one_cell_is_stored_under_another_name(form):
+    cells, other = np.ones((2, 101, 101))
+    other[50, 50] += 1e-12
+    assert text_of(form(cells)) == text_of(form(cells.copy())) != text_of(form(other))
+    assert len(text_of(form(cells))) < 30
