@@ -55,6 +55,12 @@ def fingerprint(*values: Any) -> str:
     return _hash([_ENGINE, _Walk().describe(values)])
 
 
+def reaches_users_code(*values: Any) -> bool:
+    walk = _Walk()
+    walk.describe(values)
+    return _USERS_CODE in walk.hangs_on
+
+
 class _Walk:
     """Describes values as plain data, and each definition once."""
 
@@ -104,6 +110,8 @@ class _Walk:
         raise IndescribableError(f"a fingerprint cannot describe a {type(value).__name__}")
 
     def _numba_type(self, value: Any) -> Any:
+        if getattr(value, "holds_users_code", False):  # a struct's type
+            self.hangs_on.add(_USERS_CODE)
         if (name := _name_that_says_all(value)) is not None:
             return name
         if isinstance(value, types.BaseTuple):

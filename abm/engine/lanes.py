@@ -17,7 +17,7 @@ from numba.core.imputils import lower_builtin, lower_cast
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, models, overload, register_model
 
-from abm.engine.rules import OPTIONS, rule
+from abm.engine.rules import CHECKED, rule
 from abm.engine.struct import Struct, StructType
 
 LANES = 16
@@ -69,9 +69,15 @@ def _spread(context: Any, builder: Any, number: types.Type, pack: Pack, value: A
     return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
+def _within(context: Any, builder: Any, view: Any, index: Any) -> Any:
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, index, builder.extract_value(view.shape, 0))
+    return index
+
+
 def _address(context: Any, builder: Any, array: types.Array, value: Any, index: Any) -> Any:
     view = context.make_array(array)(context, builder, value)
-    first = builder.gep(view.data, [builder.mul(index, index.type(LANES))])
+    first = builder.gep(view.data, [builder.mul(_within(context, builder, view, index), index.type(LANES))])
     return builder.bitcast(first, context.get_value_type(Pack(array.dtype)).as_pointer())
 
 
@@ -202,22 +208,23 @@ def as_index(_: Any, value: types.Type) -> Any:
 
 @intrinsic
 def look_up(_: Any, array: types.Array, index: types.Type) -> Any:
-    """array[index] in an ordinary array of floats, lane by lane. It checks no bounds."""
+    """array[index] in an ordinary array of floats, lane by lane."""
 
     def emit(context: Any, builder: Any, _: Any, values: list) -> Any:
-        data = context.make_array(array)(context, builder, values[0]).data
+        view = context.make_array(array)(context, builder, values[0])
         if index != REALS:
-            return builder.load(builder.gep(data, [values[1]]))
+            return builder.load(builder.gep(view.data, [_within(context, builder, view, values[1])]))
         found, indices = values[1].type(None), builder.fptosi(values[1], ir.VectorType(ir.IntType(32), LANES))
         for lane in map(ir.IntType(32), range(LANES)):
-            value = builder.load(builder.gep(data, [builder.extract_element(indices, lane)]))
+            at = builder.sext(builder.extract_element(indices, lane), ir.IntType(64))
+            value = builder.load(builder.gep(view.data, [_within(context, builder, view, at)]))
             found = builder.insert_element(found, value, lane)
         return found
 
     return (REALS(array, REALS) if index == REALS else types.float64(array, types.intp)), emit
 
 
-@overload(operator.getitem, jit_options=OPTIONS)
+@overload(operator.getitem, jit_options=CHECKED)
 def _read_at_packed_action(row: Any, action: Any) -> Any:
     def read(row: Any, action: Any) -> Any:
         value = 0.0
@@ -228,7 +235,7 @@ def _read_at_packed_action(row: Any, action: Any) -> Any:
     return read if isinstance(row, StructType) and action == REALS else None
 
 
-@overload(operator.setitem, jit_options=OPTIONS)
+@overload(operator.setitem, jit_options=CHECKED)
 def _write_at_packed_action(row: Any, action: Any, value: Any) -> Any:
     def write(row: Any, action: Any, value: Any) -> Any:
         for j in range(len(row)):

@@ -1,5 +1,6 @@
 """Rules: small functions over arrays, written once and compiled by Numba."""
 
+import contextvars
 import functools
 from collections.abc import Callable
 from typing import Any, cast
@@ -8,13 +9,16 @@ import numba
 from numba.core.errors import NumbaError
 
 from abm.engine import cache, compile_errors, fault_lines
-from abm.engine.fingerprint import fingerprint, is_built_in
+from abm.engine.fingerprint import fingerprint, is_built_in, reaches_users_code
 from abm.engine.pipeline import RulePipeline
 from abm.errors import InputError
 
 # Without reference counts (_nrt) and with every call inlined, passing a whole state costs nothing.
 # The price: a rule cannot allocate, so scratch space lives in the state.
-OPTIONS = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+UNCHECKED = {"_nrt": False, "forceinline": True, "error_model": "numpy", "pipeline_class": RulePipeline}
+CHECKED = UNCHECKED | {"boundscheck": True}
+
+_trusting = contextvars.ContextVar("trusting", default=False)  # while code with no user's rule in it is compiled
 
 
 class Rule:
@@ -25,11 +29,14 @@ class Rule:
         self.function = function
         if not is_built_in(function):
             fault_lines.watch(function.__code__)
-        # An index out of range in a user's rule must be an IndexError, not damaged memory.
-        boundscheck = None if is_built_in(function) else True
-        self.options = OPTIONS | {"boundscheck": boundscheck, "pipeline_class": RulePipeline}
-        self.dispatcher = numba.njit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **self.options)
-        self._numba_type_ = numba.types.Dispatcher(self.dispatcher)
+        self.dispatcher, self._unchecked = self._jit(CHECKED), self._jit(UNCHECKED)
+
+    def _jit(self, options: dict[str, Any]) -> Any:
+        return numba.njit(self.function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
+
+    @property
+    def _numba_type_(self) -> numba.types.Dispatcher:
+        return numba.types.Dispatcher(self._unchecked if _trusting.get() else self.dispatcher)
 
     def __reduce__(self) -> Any:
         """Ours go to another process by name, and a user's as their function, which cloudpickle can send whole."""
@@ -51,12 +58,19 @@ def rule[F: Callable[..., Any]](function: F) -> F:
     return cast(F, Rule(function))
 
 
-def compiled(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
-    """A rule's machine code for arguments of exactly these examples' types. Keep it to call it quickly."""
+def compiled(function: Callable[..., Any], *examples: Any, trusting: bool = False) -> Callable[..., Any]:
+    """A rule's machine code for arguments of exactly these examples' types. Keep it to call it quickly.
+
+    Every index is checked, in our rules as in a user's, since a user's rule can write anything into the state. The
+    checks can cost a fifth of the speed, so `trusting` leaves them out of code that is all our own.
+    """
     chosen = cast(Rule, function)
     try:
         signature = tuple(numba.typeof(example) for example in examples)
-        code = cache.entry_point(chosen.function, signature, chosen.options, fingerprint(chosen, signature))
+        trusting = trusting and not numba.config.BOUNDSCHECK and not reaches_users_code(chosen, signature)
+        sources, context = fingerprint(chosen, signature, trusting), contextvars.copy_context()
+        context.run(_trusting.set, trusting)
+        code = context.run(cache.entry_point, chosen.function, signature, UNCHECKED if trusting else CHECKED, sources)
     except NumbaError as error:
         raise InputError(compile_errors.explain(error)) from None  # Numba's report stays in its __context__
     except InputError as error:
@@ -67,13 +81,14 @@ def compiled(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]
 class Caller:
     """Calls rules quickly, for an owner that always hands the same rule the same types."""
 
-    def __init__(self) -> None:
+    def __init__(self, trusting: bool = False) -> None:
+        self.trusting = trusting
         self._code: dict[Callable[..., Any], Callable[..., Any]] = {}
 
     def __call__(self, function: Callable[..., Any], *arguments: Any) -> Any:
         if function not in self._code:
-            self._code[function] = compiled(function, *arguments)
+            self._code[function] = compiled(function, *arguments, trusting=self.trusting)
         return self._code[function](*arguments)
 
     def __reduce__(self) -> tuple:
-        return Caller, ()  # machine code does not pickle, and is found again when needed
+        return Caller, (self.trusting,)  # machine code does not pickle, and is found again when needed

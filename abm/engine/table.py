@@ -33,6 +33,14 @@ class Row(Struct):
         self.values[self.index(action)] = value
 
     @rule
+    def _first(self) -> int:
+        return 0
+
+    @rule
+    def _following(self, action: int) -> tuple[Any, int] | None:
+        return (self[action], action + 1) if action < self.size else None
+
+    @rule
     def index(self, action: int) -> Any:
         # In a loop over the row, the compiler proves that this holds and drops it.
         if action < 0 or action >= self.size:

@@ -73,7 +73,7 @@ class Model(mesa.Model):
             if not (isinstance(agent_class, type) and issubclass(agent_class, self.agent_class)):
                 raise InputError(f"must be a subclass of {self.agent_class.__name__}", "agent_class")
             self.agent_class = agent_class
-        self.call = Caller()
+        self.call, self._loops = Caller(), Caller(trusting=True)
         self.input_files: list[Path] = []
         # A signal handler or another thread may set this, to stop in mid-step, after a whole tick.
         self.interrupted = False
@@ -204,7 +204,7 @@ class Model(mesa.Model):
         at_once = max(LONGEST_CALL // self._turns_per_tick(), 1)
         try:
             for done in range(0, ticks or 1, at_once):
-                self.call(loop, self.state, min(at_once, ticks - done))
+                self._loops(loop, self.state, min(at_once, ticks - done))
                 if self.interrupted:
                     break
         finally:

@@ -61,7 +61,11 @@ class PackableModel(Model):
         if self._pack is None:
             state = self.new_state(Lanes.copies_of, packed=True)
             # Rules may write to any of these, so each pack starts from copies.
-            self._pack = state, [(array, array.copy()) for array in _arrays(state) if array.flags.writeable], Caller()
+            self._pack = (
+                state,
+                [(array, array.copy()) for array in _arrays(state) if array.flags.writeable],
+                Caller(trusting=True),
+            )
         state, arrays, call = self._pack
         loop, observe = tick_loop(self.agent_class.rule, type(self).end_tick), type(self).observe
         streams = new_stream(np.resize(seeds, -(-len(seeds) // LANES) * LANES))

@@ -164,7 +164,7 @@ class PopulationModel(Model):
     def _run_compiled(self, ticks: int) -> None:
         loop = tick_loop(*self._rules())
         logs = tuple(self._logs().values()) or (_NO_LOG,)
-        self.call(loop, self.state, tuple(self._row_arrays().values()), logs, self.births_per_agent, ticks)
+        self._loops(loop, self.state, tuple(self._row_arrays().values()), logs, self.births_per_agent, ticks)
 
     def _run_agents_steps(self) -> None:
         begin_tick, _, end_tick = self._rules()

@@ -1,0 +1,44 @@
+"""Checks that rules make on what they are given. Code that is all our own leaves them out: see `rules.compiled`."""
+
+from typing import Any
+
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from abm.errors import InputError
+
+
+@intrinsic
+def checking(_: Any) -> Any:
+    """Whether this code has its checks. The compiler drops whatever hangs on it being false."""
+
+    def emit(context: Any, *_: Any) -> Any:
+        return context.get_constant(types.boolean, bool(context.enable_boundscheck))
+
+    return types.boolean(), emit
+
+
+@intrinsic(prefer_literal=True)
+def checked(_: Any, index: types.Type, count: types.Type, fault: types.Type) -> Any:
+    """`index` as a 64-bit integer, if it is from 0 to `count` − 1. Otherwise an IndexError says `fault`."""
+    if not isinstance(index, types.Integer | types.Boolean):
+        raise InputError(f"rows, cells, situations and actions are whole numbers, not {index}. Use // or int().")
+
+    def emit(context: Any, builder: Any, _: Any, values: list) -> Any:
+        number = context.cast(builder, values[0], index, types.int64)
+        limit = context.cast(builder, values[1], count, types.int64)
+        # With these promises, the compiler drops Numba's own handling of this index: one comparison is left.
+        builder.assume(builder.icmp_signed(">=", limit, limit.type(0)))
+        if context.enable_boundscheck:
+            with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", number, limit)):
+                context.call_conv.return_user_exc(builder, IndexError, (fault.literal_value,))
+        builder.assume(builder.icmp_signed(">=", number, number.type(0)))
+        return number
+
+    return types.int64(index, count, fault), emit
+
+
+@intrinsic(prefer_literal=True)
+def refuse(_: Any, cure: types.Type) -> Any:
+    """Stops the compilation of any rule that could get here."""
+    raise InputError(cure.literal_value)

@@ -1,0 +1,63 @@
+"""Named numbers that rules can assign."""
+
+import functools
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core import types
+from numba.extending import NativeValue, intrinsic, models, register_model, typeof_impl, unbox
+
+from abm.engine.struct import StructType
+
+
+class Values:
+    """One record. Python and rules alike read and assign its fields as attributes."""
+
+    def __init__(self, **initial: Any) -> None:
+        layout = [(name, np.asarray(value).dtype, np.shape(value)) for name, value in initial.items()]
+        vars(self)["_record"] = np.array(tuple(initial.values()), np.dtype(layout, align=True))
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in (getattr(vars(self).get("_record"), "dtype", np.dtype([])).fields or ()):
+            raise AttributeError(name)
+        field = self._record[name]
+        return field if field.ndim else field.item()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._record[name] = value
+
+
+class _ValuesType(types.Record):
+    pass
+
+
+register_model(_ValuesType)(models.RecordModel)
+
+
+@functools.cache
+def _type_of(dtype: np.dtype) -> _ValuesType:
+    record = numba.from_dtype(dtype)
+    return _ValuesType([(name, field._asdict()) for name, field in record.fields.items()], record.size, record.aligned)
+
+
+typeof_impl.register(Values)(lambda values, _: _type_of(values._record.dtype))
+
+
+@unbox(_ValuesType)
+def _unbox(kind: _ValuesType, values: Any, c: Any) -> NativeValue:
+    array, record = types.Array(kind, 0, "C"), c.pyapi.object_getattr_string(values, "_record")
+    native = c.unbox(array, record)
+    c.pyapi.decref(record)
+    return NativeValue(c.context.make_array(array)(c.context, c.builder, native.value).data, native.is_error)
+
+
+@intrinsic(prefer_literal=True)
+def replaced(_: Any, struct: StructType, name: types.StringLiteral, value: types.Type) -> Any:
+    """The struct with another value for one attribute. The original stays as it is."""
+
+    def emit(context: Any, builder: Any, _: Any, values: list) -> Any:
+        cast = context.cast(builder, values[2], value, struct.fields[name.literal_value])
+        return builder.insert_value(values[0], cast, list(struct.fields).index(name.literal_value))
+
+    return struct(struct, name, value), emit
