@@ -9,7 +9,7 @@ CANDIDATES := python3 python3.12 python3.13 python3.14 python $(wildcard $(or $(
 PYTHON ?= $(shell for python in $(CANDIDATES); do \
 	$$python -c 'import sys, ensurepip; sys.exit(sys.version_info < (3, 12))' 2>/dev/null && echo $$python && break; done)
 
-.PHONY: demo test test-plain test-checked test-all lint bench debian-chromium chromium
+.PHONY: demo test test-plain test-checked test-all test-versions test-solara test-mesa4 lint bench debian-chromium chromium
 
 demo: $(READY)
 	$(BIN)/abm render ants --seed 1 --out demo.png --force
@@ -31,6 +31,44 @@ test-checked: chromium
 # Also every learner in every world, and every published claim.
 test-all: test
 	$(CHECKED) -m exhaustive
+
+# Other versions of Python and of our dependencies, each in an environment of its own. uv finds or fetches the Python.
+PYTHONS := 3.12 3.13 3.14
+ENVIRONMENTS := build/environments
+UV := $(BIN)/uv
+HERE = $(ENVIRONMENTS)/$@
+INSTALL = $(UV) pip install --quiet --python $(HERE)
+define environment # of Python $1, with these further options for our dependencies: $2
+$(UV) venv --quiet --clear --python $1 $(HERE)
+$(INSTALL) --only-binary :all: --requirements pyproject.toml $2
+$(INSTALL) --no-deps --editable .
+$(INSTALL) hypothesis pytest
+endef
+
+test-versions: $(addprefix lowest-,$(PYTHONS)) $(addprefix newest-,$(PYTHONS))
+
+lowest-%: $(UV)
+	$(call environment,$*,--resolution lowest-direct)
+	$(HERE)/bin/pytest tests/test_smoke.py
+
+newest-%: $(UV)
+	$(call environment,$*,--upgrade)
+	$(HERE)/bin/pytest tests/test_smoke.py
+
+# The newest Solara, for as long as it asks for the scripts that solara-assets holds.
+test-solara: $(UV) chromium
+	$(call environment,3.12,--upgrade --extra dev)
+	$(INSTALL) solara-assets
+	$(HERE)/bin/pytest tests/visualization/viewer
+
+test-mesa4: $(UV)
+	$(call environment,3.12,--upgrade)
+	$(INSTALL) --upgrade-package mesa 'mesa>=4.0.0a0'
+	$(HERE)/bin/pytest tests/abm/kit/test_bridge.py
+
+$(BIN)/uv: $(READY)
+	$(BIN)/pip install --quiet uv
+	touch $@
 
 # Only in the wheel do models/ and visualization/ lie inside abm/, where mypy and import-linter can find them.
 lint: $(READY)

@@ -26,7 +26,8 @@ def data():
     """Real networks and maps. Their terms keep them out of the project."""
     folder = Path(os.environ.get("ABM_TEST_DATA", ROOT.parent / "shared" / "data"))
     if not folder.is_dir():
-        pytest.skip("set ABM_TEST_DATA to a folder of real networks and maps")
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("set ABM_TEST_DATA to a folder of real networks and maps")
     return folder
 
 

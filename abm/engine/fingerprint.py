@@ -72,8 +72,8 @@ class _Walk:
         match value:  # the commonest first, since every model that is made comes through here
             case _ if type(value) in _PLAIN:
                 return value
-            case tuple() | list():
-                return type(value).__name__, getattr(value, "_fields", ()), [self.describe(item) for item in value]
+            case _ if type(value) is tuple:
+                return [item if type(item) in _PLAIN else self.describe(item) for item in value]
             case _ if isinstance(type(value), type(types.Type)):
                 return self._numba_type(value)
             case _ if _is_rule(value):
@@ -89,6 +89,8 @@ class _Walk:
                 return layout, hashlib.sha256(value.tobytes()).hexdigest()
             case np.dtype():
                 return value
+            case tuple() | list():
+                return type(value).__name__, getattr(value, "_fields", ()), self.describe(tuple(value))
             case slice():
                 return "slice", self.describe((value.start, value.stop, value.step))
             case frozenset() | set():

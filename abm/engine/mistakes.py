@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 import inspect
 import random
 import sys
@@ -14,7 +15,7 @@ from numba import _helperlib
 
 from abm.errors import InputError, suggest
 
-_TWISTER_BYTES = 4 * (1 + 624 + 1)  # Numba keeps a position, 624 words and whether it has a spare normal number
+_TWISTER_BYTES = 4 * (624 + 1)  # a Mersenne Twister's words, and its position among them
 
 
 def in_class(cls: type, fault: str) -> InputError:
@@ -74,14 +75,27 @@ def refusing_unseeded_draws(remedy: str, function: Any = None) -> Iterator[None]
 
 
 def _global_generators() -> dict[str, Any]:
-    numpys = np.random.get_state(legacy=False)  # noqa: NPY002
-    words = [part.tobytes() if isinstance(part, np.ndarray) else part for part in numpys["state"].values()]
     numbas = _helperlib.rnd_get_py_state_ptr(), _helperlib.rnd_get_np_state_ptr()
     return {
         "the module random": random.getstate(),
-        "np.random": (words, numpys["has_gauss"]),
-        "Numba's own generator": [ctypes.string_at(address, _TWISTER_BYTES) for address in numbas],
+        "np.random": _numpys_generator(),
+        # Numba keeps a Mersenne Twister, and then whether it has a normal number to spare.
+        "Numba's own generator": [ctypes.string_at(address, _TWISTER_BYTES + 4) for address in numbas],
     }
+
+
+def _numpys_generator() -> Any:
+    """Asking NumPy for its state is slow, so we read its memory, and ask only while it has a normal number to spare."""
+    generator = np.random.get_bit_generator()
+    if not isinstance(generator, np.random.MT19937):
+        return repr(np.random.get_state(legacy=False))  # noqa: NPY002
+    twister = ctypes.string_at(generator.ctypes.state_address, _TWISTER_BYTES)
+    return twister, _had_spare(twister) and _had_spare.__wrapped__(twister)
+
+
+@functools.lru_cache(1)
+def _had_spare(_twister: bytes) -> bool:
+    return bool(np.random.get_state(legacy=False)["has_gauss"])  # noqa: NPY002
 
 
 def require_tuple(cls: type, name: str) -> None:

@@ -67,7 +67,7 @@ class AdHoc(Model):
     @property
     def link_rate(self) -> float | None:
         """The share of the last 1,000 ticks in which the source and the sink were linked."""
-        return np.count_nonzero(self.state.recent).item() / min(self.tick, rules.WINDOW) if self.tick else None
+        return int(np.count_nonzero(self.state.recent)) / min(self.tick, rules.WINDOW) if self.tick else None
 
     @property
     def automata(self) -> int:

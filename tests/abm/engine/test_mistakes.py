@@ -64,7 +64,7 @@ class Flock(abm.GridModel):
         ("me.energy = (np.random if row else np.random).rand()", "escapes the run's seed"),
         ("np.sqr(2)", "numpy.sqr is not defined. Did you mean 'sqrt'"),
         ("abm.uniform(row)", r"abm.uniform does not work on \(int64\)"),
-        ("state.grass.copy()", "cannot make an array"),
+        ("state.grass.copy()", "makes? an array"),
         ("near = {row: 1}", "cannot make a dict"),
         ("near = [i for i in range(3)]", "cannot make a list"),
         ("FIXED[0] = 1", "FIXED cannot be changed by a rule. Keep what changes in the state"),
