@@ -55,8 +55,9 @@ class Report:
         if self.table.loc[self.table["metric"] == metric, "interval"].eq(CUT).any():
             low, high = self.study.range_of(metric, self.study.runs)
             limits = " and ".join(f"{end:g}" for end in (low, high) if math.isfinite(end))
-            why = "" if metric in self.study.ranges else f", which no run passes. If one could, give --range {metric}=:"
-            remarks.append(f"Intervals are cut at {limits}{why or '.'}")
+            remarks.append(f"Intervals are cut at {limits}.")
+            if metric not in self.study.ranges:
+                remarks[-1] += f" No run goes further. If one could, give --range {metric}=LOW:HIGH."
         return remarks
 
     def tables(self) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -91,7 +91,8 @@ class Esrl(RewardInaction, RemembersOffer):
                 action, reward = best_offered(self.p.row(slot), self.last_offer.row(slot)), self.trial_mean(slot)
                 self.best_trial[slot, action] = larger(self.best_trial[slot, action], reward)
                 better = reward > self.best_reward[slot]
-                self.best_action[slot] = where(better, action, self.best_action[slot])
+                untested = self.best_reward[slot] == -math.inf  # as a slot is that no trial has reached
+                self.best_action[slot] = where(untested, action, where(better, action, self.best_action[slot]))
                 self.best_reward[slot] = where(better, reward, self.best_reward[slot])
                 self.allowed[slot, action] = 0.0
                 self.start_phase(slot)

@@ -86,7 +86,7 @@ def test_no_metric_is_dropped_without_a_word(odd):
 def test_ranges_and_flags_can_be_given(odd):
     text, table = odd()
     assert (table.loc["sheep", "low"], table.loc["cost", "low"]) == (0, 1)
-    assert "cut at 0, which no run passes" in text
+    assert "cut at 0. No run goes further" in text
     text, table = odd("--range", "sheep=:", "--flag", "cost")
     assert table.loc["sheep", "low"] < 0
     assert table.loc["cost", "low"] == pytest.approx(3 / (3 + 1.96**2), abs=1e-4)
