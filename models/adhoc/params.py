@@ -6,8 +6,11 @@ from pydantic import Field
 
 from abm.formats.grid_map import MapSource
 from abm.learners.base import Learner
+from abm.learners.biased_q import Optimistic
+from abm.learners.esrl import Esrl
 from abm.learners.linear import RewardEpsilonPenalty
 from abm.learners.option import LearningParams
+from abm.learners.parameterized import Parameterized
 from abm.learners.q_learning import QLearning
 from abm.params import Cell
 
@@ -34,5 +37,9 @@ class AdHocParams(LearningParams):
     learner_defaults: ClassVar[dict[type[Learner], dict[str, Any]]] = {
         # Roaming nodes are linked in one tick of 1,500. A penalty not far below that drowns the reward.
         RewardEpsilonPenalty: {"penalty_ratio": 0.0001},
+        Parameterized: {"rate": 0.5, "noise": 0.001},  # and so does noise
         QLearning: {"epsilon": 0.01},
+        Optimistic: {"epsilon": 1.0, "cooling": 0.99999},  # it must meet a link before it has a policy worth keeping
+        # One search takes most of a run. Cells would also keep the actions of different phases, which do not fit.
+        Esrl: {"rate": 0.1, "phases": 1, "search": 600_000, "trial": 2000},
     }

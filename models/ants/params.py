@@ -9,6 +9,7 @@ from abm.formats.grid_map import MapSource
 from abm.formats.read_network import NetworkSource
 from abm.learners.base import Learner
 from abm.learners.biased_q import Optimistic
+from abm.learners.fixed_structure import Tsetlin
 from abm.learners.option import LearningParams
 from abm.learners.pursuit import Pursuit
 from abm.learners.q_learning import QLearning
@@ -58,6 +59,7 @@ class AntsParams(LearningParams):
         QLearning: {"rate": 1.0, "discount": 1.0, "epsilon": 0.0},
         Optimistic: {"initial": -1e30},  # its values never fall, so they must start below that of any route
         Pursuit: {"initial": 0.0},  # a link into a blind alley is on no route, so nothing would correct a high hope
+        Tsetlin: {"depth": 30},  # a good link fails whenever the rest of the trip goes astray
     }
 
     @field_validator("close", "open", mode="before")

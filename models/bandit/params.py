@@ -5,8 +5,10 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field, field_validator
 
 from abm.learners.base import Learner
+from abm.learners.esrl import Esrl
 from abm.learners.linear import RewardInaction
 from abm.learners.option import LearningParams
+from abm.learners.pheromone import Pheromone
 
 
 class BanditParams(LearningParams):
@@ -33,7 +35,11 @@ class BanditParams(LearningParams):
     )
 
     features: ClassVar[set[str]] = {"continuous"}
-    learner_defaults: ClassVar[dict[type[Learner], dict[str, Any]]] = {RewardInaction: {"rate": 0.01}}
+    learner_defaults: ClassVar[dict[type[Learner], dict[str, Any]]] = {
+        RewardInaction: {"rate": 0.01},
+        Esrl: {"phases": 3},  # fifteen would outlast the default run
+        Pheromone: {"baseline": 1.0},  # or the first success would rule out the other actions
+    }
 
     @field_validator("penalties", mode="before")
     @classmethod

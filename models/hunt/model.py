@@ -41,6 +41,8 @@ class Hunt(Model):
         self._require_memory(slots, actions, modules)
         if params.surround:
             self.default_ticks = 1_000_000
+        if params.learner.takes == "return":  # automata learn far more slowly
+            self.default_ticks = 5_000_000
         land, self.places = ground.new_ground(params.size, wraps=params.surround)
         bank = params.learner.bank(np.full(slots, actions), reward_range=REWARD_RANGE)
         return State(

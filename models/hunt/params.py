@@ -6,7 +6,11 @@ from pydantic import Field
 
 from abm.errors import InputError
 from abm.learners.base import Learner
+from abm.learners.esrl import Esrl
+from abm.learners.fixed_structure import Krinsky
+from abm.learners.lenient import Lenient
 from abm.learners.option import LearningParams
+from abm.learners.parameterized import Parameterized
 from abm.learners.pheromone import Pheromone
 from abm.learners.q_learning import QLearning
 
@@ -50,6 +54,11 @@ class HuntParams(LearningParams):
         # Tan's rate. His temperature of 0.4 leaves hunters far slower than he reports: see README.md.
         QLearning: {"rate": 0.8, "temperature": 0.25},
         Pheromone: {"evaporation": 1e-5},  # a hunter has each view only once in hundreds of ticks
+        Lenient: {"cooling": 0.9},  # likewise
+        # An automaton's β is about 0.02 at first.
+        Parameterized: {"rate": 0.5, "noise": 0.001},
+        Krinsky: {"depth": 500},
+        Esrl: {"rate": 0.3, "phases": 2, "search": 2_000_000, "trial": 100_000},
     }
 
     def completed(self) -> Self:

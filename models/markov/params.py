@@ -6,6 +6,7 @@ from pydantic import Field
 
 from abm.formats.decision_problem import MOST_AGENTS
 from abm.learners.base import Learner
+from abm.learners.esrl import Esrl
 from abm.learners.linear import RewardEpsilonPenalty, RewardInaction
 from abm.learners.option import LearningParams
 from abm.learners.parameterized import Parameterized
@@ -37,5 +38,6 @@ class MarkovParams(LearningParams):
         RewardInaction: {"rate": 0.0005},
         RewardEpsilonPenalty: {"penalty_ratio": 0.001},
         Pursuit: {"rate": 0.0005},
+        Esrl: {"search": 100_000, "trial": 10_000},
         Parameterized: {"bound": 1.5},  # within a wider one, the noise seldom carries two agents out of an equilibrium
     }

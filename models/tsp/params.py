@@ -1,14 +1,16 @@
 """The parameters of the travelling salesman's ants."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
 from abm.formats.read_cities import CitiesSource
+from abm.learners.base import Learner
 from abm.learners.option import LearningParams
+from abm.learners.pursuit import Pursuit
 
 
 class TspParams(LearningParams):
@@ -38,6 +40,10 @@ class TspParams(LearningParams):
     tour: Path | np.ndarray | pd.Series | list[Any] | None = Field(
         None, description="A TSPLIB tour to compare with, such as X.opt.tour; in Python, also a list. No ant sees it."
     )
+
+    learner_defaults: ClassVar[dict[type[Learner], dict[str, Any]]] = {
+        Pursuit: {"initial": 0.0},  # local search removes a bad move before it is judged, so a high hope would last
+    }
 
     @model_validator(mode="before")
     @classmethod
