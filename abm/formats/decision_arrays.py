@@ -88,15 +88,15 @@ def from_table(moves: pd.DataFrame) -> DecisionProblem:
         raise InputError("each row needs a state, an action, a next state and a reward, and may have a probability")
     if chance is None and len(table.header) > 4:
         raise InputError("call the column of chances `probability`, or leave out the columns that are not needed")
-    places, states = pd.factorize(pd.Series(state + following, dtype=object))
-    chosen, actions = pd.factorize(pd.Series(action, dtype=object))
+    places, states = pd.factorize(pd.Series(map(str, state + following)))
+    chosen, actions = pd.factorize(pd.Series(map(str, action)))
     origins, targets = places.reshape(2, -1)
     values = table.numbers([chance or [1] * len(table), reward], "number")
     available = np.zeros((len(states), len(actions)), bool)
     available[origins, chosen] = True
     terminal = ~available.any(axis=1)
     listed = Moves(origins, chosen[:, None], targets, values[:, 0], values[:, 1:])
-    names = names_of(list(states), "states"), actions_of(list(map(str, actions)))
+    names = names_of(list(states), "states"), actions_of(list(actions))
     return assemble(*names, listed, np.eye(1, len(states))[0], terminal, None, [available])
 
 

@@ -112,7 +112,10 @@ def nodes_and_ends(table: Table, source: int, target: int) -> tuple[list[Any], n
     both = pd.Series(
         [end for pair in zip(table.columns[source], table.columns[target], strict=True) for end in pair], dtype=object
     )
-    ends, spellings = pd.factorize(both)
+    try:
+        ends, spellings = pd.factorize(both)
+    except TypeError as error:
+        raise InputError(f"{table.source}: a node must be a name, a number or a tuple ({error})") from error
     number: dict[Any, int] = {}
     same = np.array([number.setdefault(_node(name), len(number)) for name in spellings], np.int32)
     ends = same[ends].reshape(-1, 2)

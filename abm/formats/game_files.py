@@ -13,7 +13,7 @@ from abm.errors import InputError, suggest
 from abm.formats.experiment_file import read_toml
 from abm.formats.game_table import GameTable
 from abm.formats.layout import read_table
-from abm.formats.table import NUMBER, Table, as_number
+from abm.formats.table import NUMBER, TOTAL, Table, as_number
 from abm.formats.text import read_lines, suffix_of, unread
 
 _TOKEN = re.compile(r'"(?:\\.|[^"\\])*+"?|[{}]|[^\s{}",]+', re.DOTALL)
@@ -111,6 +111,8 @@ def _matrix(table: Table) -> tuple:
     if row_names is None and _is_name(columns[0][0], table.separator):
         header, row_names, columns = header[1:], columns[0], columns[1:]
         _check_row_names(table, row_names)
+    if header and TOTAL.fullmatch(str(header[-1])):
+        raise InputError(f"{table.place()}: {header[-1]!r} looks like a summary, not an action. Remove that column.")
     if row_names:
         table.refuse_summary(row_names, "an action")
     rows = list(zip(*columns, strict=True))

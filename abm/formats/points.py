@@ -27,9 +27,9 @@ def parse(lines: list[str], path: Path) -> Cities:
 
 def cities_of(table: Table) -> Cities:
     """Points if the header names their axes, else distances if the table is square, else points in nameless columns."""
-    axes, square = _axes(table.header), table.as_square()
-    if axes and not (square and table.row_names and square[0] == table.header):
+    if (axes := _axes(table.header)) and table.header != table.row_names:  # cities may be called x and y
         return _points(table, axes)
+    square = table.as_square()
     if square and (len(table) > 2 or (square[0] and square[1].has_no_diagonal())):
         if (table.header and square[0]) or square[1].has_no_diagonal() or (len(table) > 3 and not table.separator):
             return _distances(*square)
@@ -86,7 +86,7 @@ def _unit(name: Any) -> str:
 
 def _labels(table: Table, others: list[list[Any]]) -> list[str] | None:
     """A column that is called so, else the first whose cells are all different words, else the ids."""
-    if (named := table.find(*LABELS)) is not None:
+    if (named := table.find(*LABELS)) is not None and any(table.columns[named]):
         return list(map(str, table.columns[named]))
     columns = [list(map(str, cells)) for cells in filter(None, [table.row_names, *others])]
     ids = [] if (at := table.find("id")) is None else [list(map(str, table.columns[at]))]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from abm.errors import InputError
-from abm.formats.text import bare
+from abm.formats.text import bare, folded
 
 NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|\.\d+)([eE][-+−]?\d+)?")
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -111,6 +111,8 @@ class Table:
     def as_square(self) -> "tuple[list[Any] | None, Table] | None":
         """The names, if any, and the cells of a table that has a row and a column for each of the same things."""
         header, columns, names = self.header, self.columns, self.row_names
+        if header and columns:
+            self.refuse_summary(names or columns[0], "data")
         if len(columns) == len(self) + 1 and names is None:
             header, columns, names = header[1:], columns[1:], columns[0]
             if not header and not np.isnan([as_number(name) for name in names]).all():
@@ -118,10 +120,11 @@ class Table:
         if len(columns) != len(self) or not columns:
             return None
         if header and names:
-            column_named = {str(name): cells for name, cells in zip(header, columns, strict=True)}
-            if len(column_named) < len(columns) or column_named.keys() != set(map(str, names)):
-                return None
-            columns = [column_named[str(name)] for name in names]
+            across, down = list(map(folded, header)), list(map(folded, names))
+            if across != down:
+                if sorted(across) != sorted(set(down)):
+                    return None
+                columns = [columns[across.index(name)] for name in down]
         square = Table(self.source, [], columns, self.lines, self.header_line, self.separator)
         if header and not names and not square.has_no_diagonal():  # it may be square by chance
             return None

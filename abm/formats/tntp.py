@@ -126,15 +126,20 @@ def _column_names(above: list[str], count: int, path: Path) -> Sequence[str]:
     for number, line in reversed(list(enumerate(above, 1))):
         text = re.sub(r"\([^()]*\)|;", " ", line.partition("~")[2].lower()).strip()
         text = re.sub(r"(?<=\w)[ -](?=(node|flow|limit)\b)|(?<=flow)[ -](?=t)|(?<=travel|..link) (?=t)", "_", text)
-        header = re.split(r"\s*\t\s*" if "\t" in text else r"\s+", text)
-        if len(header) > 2 and has_familiar_ends(header[:2], ""):
-            names = list(map(_standard_name, header[2:]))
-            if len(set(names)) < len(names) or (len(names) > count and not {*names} <= {*COLUMNS}):
-                raise InputError(
-                    f"{path}, line {number}: the header's {len(header)} names do not fit the first link's {count + 2} "
-                    "values. Give each column a name of its own, with tabs between them. Or is the file truncated?"
-                )
-            return names[: max(count, 3)]
+        by_tabs, by_spaces = re.split(r"\s*\t\s*", text), text.split()
+        header = by_tabs if len(by_tabs) in (count + 2, len(by_spaces)) else by_spaces
+        names = tuple(map(_standard_name, header[2:]))
+        fits = len(names) == len(set(names)) == count
+        if not (names and has_familiar_ends(header[:2], "")) and not (fits and len({*names} & {*COLUMNS}) > 1):
+            continue  # it is a comment
+        if names == COLUMNS[: len(names)]:
+            break
+        if not fits:
+            raise InputError(
+                f"{path}, line {number}: the header's {len(header)} names do not fit the first link's {count + 2} "
+                "values. Give each column a name of its own, with tabs between them. Or is the file truncated?"
+            )
+        return names
     return COLUMNS[: max(count, 3)]
 
 

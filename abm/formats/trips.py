@@ -34,6 +34,8 @@ def read_trips(given: Any, network: Network) -> list[Demand]:
         raise InputError(f"{table.place()}: beside the origin and the destination, it needs a column called trips")
     table.refuse_summary(table.columns[ends[0]], "a pair of zones")
     zones, pairs = edge_list.nodes_and_ends(table, *ends)
+    if "" in table.columns[column]:
+        raise InputError(f"{table.place(table.columns[column].index(''))}: the number of trips is missing")
     trips = _amounts(table, [table.columns[column]])[:, 0].tolist()
     return [Demand(zones[a], zones[b], trips[row], table.place(row)) for row, (a, b) in enumerate(pairs.tolist())]
 
@@ -47,7 +49,7 @@ def _from_matrix(names: list[Any] | None, table: Table, first_zone: int) -> list
 
 
 def _amounts(table: Table, columns: list[list[Any]]) -> np.ndarray:
-    """An empty cell means no trips."""
+    """In a matrix, an empty cell means no trips."""
     trips = np.nan_to_num(table.numbers(columns, "number of trips"))
     if len(bad := np.argwhere((trips < 0) | (trips > MOST_TRIPS))):
         raise InputError(f"{table.place(bad[0, 0])}: trips must lie between 0 and {MOST_TRIPS:g}")

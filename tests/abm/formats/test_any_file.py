@@ -97,6 +97,10 @@ FILES = {
     "a_node.tntp": ("Node Lon Lat ;\n1 -96.5 43 ;\n2 -96 43.5 ;\n3 -97 44 ;", with_nodes),
     "b_net.tntp": (ROADS, lambda path: run(Colonies, network=path, trips=beside(path, "t", TRIPS), ants=5)),
     "trips.tntp": (TRIPS, lambda path: run(Colonies, network=beside(path, "n.tntp", ROADS), trips=path, ants=5)),
+    "trips.csv": (
+        "from,to,trips\n1,2,10\n1,3,2.5",
+        lambda path: run(Colonies, network=beside(path, "n.tntp", ROADS), trips=path, ants=5),
+    ),
     "colonies.toml": (COLONIES, lambda path: run(Colonies, network=beside(path, "n.tntp", ROADS), colonies=path)),
     "moving.map": ("type octile\nheight 2\nwidth 4\nmap\n.@T.\nG..S", lambda path: run(Ants, map=path)),
     "drawn.txt": ("N . . #\n. # . .\n. . . F", lambda path: run(Colonies, map=path, between="length,risk")),
@@ -108,6 +112,7 @@ FILES = {
     "a.tour": ("TYPE: TOUR\nTOUR_SECTION\n1\n3\n2\n-1", lambda path: run(Tsp, cities=3, tour=path)),
     "plane.csv": ("name,x,y\nZürich,0,0\nB,4.5,3\nC,4,0\nD,0,-3", toured),
     "globe.csv": ("lat,lon\n46.948,7.447\n47.559,7.588\n-12.046,-77.043", toured),
+    "matrix.csv": (",a,b,c\na,0,1.5,2\nb,3,0,inf\nc,5,6,0", toured),
     "payoffs.nfg": ('NFG 1 R "A {title}" { "A" "B" } { 2 2 }\n2 1 0 -3 0 0 3/2 1.5', played),
     "outcomes.nfg": ('NFG 1 R "" { "A" "B" }\n{ { "u" } { "l" "é" } }\n{ { "" 2, 1 } { "" 0, -3 } }\n1 2', played),
     "game.csv": (",l,é\nu,2 1,0\nd,-3,1.5", played),

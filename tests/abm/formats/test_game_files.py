@@ -49,6 +49,7 @@ def test_a_common_payoff_for_three_players_with_a_coin(write):
         ("a.csv", "1.500;7\n1;2", "1.500 could be 1500 or 1,500"),
         ("a.csv", "price,1,2\n1,5,6\n2,7,8", "line 1: 'price' could begin a header"),
         ("a.csv", ",l,r\nu,1,2\nd,3,4\nTotal,4,6", "line 4: 'Total' looks like a summary"),
+        ("a.csv", ",l,r,Total\nu,1,2,3\nd,3,4,7", "line 1: 'Total' looks like a summary"),
         ("a.toml", "payofs = [[1]]", "Did you mean 'payoffs'"),
     ],
 )

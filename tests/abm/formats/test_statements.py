@@ -133,6 +133,7 @@ def test_graphml_is_read_as_networkx_wrote_it(write, kind):
     [
         "init_node term_node length capacity free_flow_time b power critical_speed lanes",
         "Init node\tTerm node\tLength (ft)\tCapacity\tFree Flow Time (min)\tB\tPower\tCritical speed\tLanes",
+        "i j\tlength capacity\tfftt alpha beta critical_speed lanes",
         "Init node  Term node  Length  Capacity (veh/h)  Free Flow Time  B  Power  critical_speed  Lanes",
     ],
 )
