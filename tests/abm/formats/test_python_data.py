@@ -87,7 +87,9 @@ def test_cities(write):
         write("d.csv", named.where(np.tri(4, dtype=bool)).to_csv(index_label="stop", sep=";", decimal=",")),
     ]
     for instance in with_names:
-        assert Tsp(instance=instance, tour=list("ACBDA")).reference_length == 14
+        model = Tsp(instance=instance, tour=list("ACBDA"), rng=1)
+        model.run(ticks=1)
+        assert (model.reference_length, "".join(model.best_stops())) in [(14, "ACBD"), (14, "ADBC")]
     endless = np.where(APART, APART, np.inf)
     np.savetxt(path := write("e.txt", ""), endless)
     for instance in (frame(STOPS)[["x", "y"]].to_numpy(), [(0, 0), (4, 3), (4, 0), (0, 3)], APART, endless, path):
