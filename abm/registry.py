@@ -70,7 +70,11 @@ def is_users(module: ModuleType | None) -> bool:
     file = getattr(module, "__dict__", {}).get("__file__")
     if module is None or not file or module.__name__.partition(".")[0] in ("abm", "__main__"):
         return False
-    return "site-packages" not in Path(file).parts and not any(map(Path(file).is_relative_to, _INSTALLED))
+    return not is_installed(Path(file))
+
+
+def is_installed(file: Path) -> bool:
+    return "site-packages" in file.parts or any(map(file.is_relative_to, _INSTALLED))
 
 
 def was_run_from_file(module: ModuleType) -> bool:

@@ -17,6 +17,7 @@ from abm import registry
 from abm.cli.parser import Parser, flag
 from abm.errors import InputError, blame
 from abm.experiments.mesa_adapter import adapted
+from abm.experiments.reads import Watcher
 from abm.experiments.record import keywords_for
 from abm.experiments.signals import on_interrupt
 from abm.kit.model import Model
@@ -33,22 +34,27 @@ def parse(
     """The model named first, and the options after it.
 
     The model's parameters are gathered in `.settings`, by their command-line names, and in `.options`, as keywords.
+    What its file read as it was loaded is in `.loading`.
     """
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))  # for package.module:Name
     if not words or words[0].startswith("-"):
         parser = _parser(f"abm {command} MODEL", "Each model has options of its own: put its name first.", add_own)
+        _add_late_options(parser, any_mesa)
         if {"-h", "--help"} & set(words):
             parser.parse_args(["--help"])
         raise InputError(f"name a model first, as in `abm {command} ants`. `abm list` shows them all.")
-    found: Any = registry.find("model", words[0], mesa.Model if any_mesa else Model)
+    with Watcher().watching() if any_mesa else contextlib.nullcontext() as loading:
+        found: Any = registry.find("model", words[0], mesa.Model if any_mesa else Model)
     model_class = adapted(found)
     parser = _parser(f"abm {command} {words[0]}", registry.summaries("model").get(words[0].lower()), add_own)
     params = model_class.params_class
     _add_fields(parser.add_argument_group("the model's options"), params, "", {})
     if hasattr(params, "defaults_for"):
         _add_learner_settings(parser, params, words)
+    _add_late_options(parser, any_mesa)
     given = parser.parse_all(words[1:])
+    given.loading = loading
     given.settings = {key.removeprefix("option "): v for key, v in vars(given).items() if key.startswith("option ")}
     given.options = keywords_for(given.settings)
     return model_class, given
@@ -96,6 +102,15 @@ def _parser(name: str, description: str | None, add_own: Callable[[Parser], None
     parser.add_argument("--every", type=whole(1), metavar="N", help="Keep a time series with a row every N ticks.")
     add_own(parser)
     return parser
+
+
+def _add_late_options(parser: Parser, any_mesa: bool) -> None:
+    """These are added after the model's own options, so a model that has one of that name keeps it."""
+    parser.set_defaults(collect_final=None)
+    if any_mesa:
+        with contextlib.suppress(argparse.ArgumentError):
+            text = "Collect once more at the end, for a plain Mesa model whose step collects before it moves."
+            parser.add_argument("--collect-final", action="store_true", default=None, help=text)
 
 
 def _add_learner_settings(parser: Parser, params: Any, words: list[str]) -> None:

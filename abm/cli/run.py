@@ -6,19 +6,24 @@ import json
 import math
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from abm import registry
 from abm.cli import model_command
 from abm.cli.parser import Parser
 from abm.errors import InputError
-from abm.experiments import provenance, store
-from abm.experiments.measure import measure
-from abm.experiments.record import record_of
-from abm.experiments.tables import identified, tables_of
+from abm.experiments import store
+from abm.experiments.job import Finished, SeriesSender
+from abm.experiments.measure import Measured, Plan, Recording, failure_of, recording_of
+from abm.experiments.provenance import Sources, versions
+from abm.experiments.reads import Reads, Watcher
+from abm.experiments.record import class_of, options_of, record_of
+from abm.experiments.signals import regularly
+from abm.experiments.writer import Writer
 
 STRETCH_SECONDS = 0.02
 
@@ -26,66 +31,89 @@ STRETCH_SECONDS = 0.02
 def main(words: list[str]) -> None:
     model_class, given = model_command.parse("run", words, _add_options, any_mesa=True)
     with contextlib.redirect_stdout(sys.stderr):  # what a user's own code prints must not spoil the JSON
-        model = model_command.build(model_class, given)
+        with Watcher().watching() as building:
+            model = model_command.build(model_class, given)
         ticks = model.default_ticks if given.ticks is None else given.ticks
         every = given.every or max(model_command.spacing(ticks), model.ticks_per_row)
         if given.seconds and given.ticks is None:
             ticks = model_command.NO_END
-        if given.out:
-            _run_into(given.out, model, ticks, every, given.seconds)
-        else:
-            with _watched(model, ticks, given.seconds) as advance:
-                advance(ticks)
+        recording = recording_of(model, Plan(ticks, every if given.out else None, False, bool(given.collect_final)))
+        with model_command.watched(model, ticks) as show_progress:
+
+            def run() -> None:
+                _run(recording, given.seconds, show_progress)
+
+            if given.out:
+                _run_into(given.out, recording, run, [given.loading, building], timed=bool(given.seconds))
+            else:
+                run()
+                recording.end()
         record = record_of(model)
     print(json.dumps(record) if given.json else _summary(record) + (f"\n\nSaved in {given.out}" if given.out else ""))
     if model.interrupted:
         raise KeyboardInterrupt
 
 
-def _run_into(folder: Path, model: Any, ticks: int, every: int, seconds: float | None) -> None:
+def _run(recording: Recording, seconds: float | None, show_progress: Callable[[], None]) -> None:
+    """In short stretches, to show progress between them and to stop when the `seconds` are up."""
+    deadline, stretch = time.perf_counter() + (seconds or math.inf), 1
+    while recording.is_going and (start := time.perf_counter()) < deadline:
+        recording.advance(stretch)
+        show_progress()
+        stretch = max(stretch // 2, 1) if time.perf_counter() - start > STRETCH_SECONDS else stretch * 2
+
+
+def _run_into(folder: Path, recording: Recording, run: Callable[[], None], seen: list[Reads], timed: bool) -> None:
+    """The settings are written first, and the series as it grows, so that whatever ends the run leaves them."""
+
     def check_folder() -> None:
         if store.stored_experiment(folder):
             raise InputError(f"{folder} is not empty: it holds results already. Choose a new folder.", "out")
 
+    model = recording.model
     check_folder()
     with store.Store(folder) as results:
         check_folder()
-        inputs = provenance.file_hashes(model.input_files)
-        code = provenance.Code([getattr(model, "wrapped_class", type(model)), dict(model.params)])
-        with _watched(model, ticks, seconds) as advance:
-            measured = measure(model, ticks, every, advance=advance)
-            record = record_of(model)
-            design = {"kind": "run", "model": record["model"], "settings": record["params"], "vary": {}, "cases": {}}
-            design |= {"runs": 1, "ticks": ticks, "every": every, "agents": False, "seed": model.seed}
-            design |= {"ticks": model.tick} if seconds else {}
-            results.describe(design | {"versions": provenance.versions(), "inputs": inputs, "code": code.hashes})
-            for name, table in model.tables().items():
-                results.add_table(name, table)
-            for name, text in model.result_files().items():
+        sources = Sources(class_of(model), [dict(model.params)], folder)
+        design: dict[str, Any] = {
+            "kind": "run",
+            "model": registry.name_of("model", class_of(model)),
+            "settings": options_of(model.params),
+        }
+        design |= {"vary": {}, "cases": {}, "runs": 1, **recording.plan._asdict(), "seed": model.seed}
+
+        def describe() -> dict[str, Any]:
+            return design | ({"ticks": model.tick} if timed else {}) | {"versions": versions()} | sources.describe()
+
+        def take(reads: Reads) -> None:
+            with contextlib.suppress(InputError):  # one run has no others to differ from
+                sources.take(reads)
+
+        for reads in seen:
+            take(reads)
+        results.describe(describe())
+        writer = Writer(results, describe, np.array([model.seed]))
+
+        def store_run(measured: Measured) -> None:
+            sender.follow(0, None)
+            take(reads)
+            for name in measured.tables.keys() - {"series"}:
+                results.add_table(name, measured.tables.pop(name))
+            writer.receive(Finished(np.zeros(1, np.int64), measured, 0, reads))
+
+        with writer.writing(), regularly(sender := SeriesSender(writer.receive)):
+            sender.follow(0, recording)
+            try:
+                with Watcher().watching() as reads:
+                    run()
+                    measured = recording.finish()
+                    files = model.result_files()
+            except (Exception, SystemExit) as error:
+                store_run(failure_of(error, recording))
+                raise
+            for name, text in files.items():
                 results.add_file(name, text)
-            tables = tables_of([0], [measured]).items()
-            results.add(0, {name: identified(table, {}, 1, np.array([model.seed])) for name, table in tables})
-
-
-@contextlib.contextmanager
-def _watched(model: Any, ticks: int, seconds: float | None) -> Iterator[Callable[[int], None]]:
-    """Runs in short stretches, to show progress between them and to stop when the `seconds` are up."""
-    with model_command.watched(model, ticks) as show_progress:
-        deadline, stretch = time.perf_counter() + (seconds or math.inf), 1
-
-        def advance(count: int) -> None:
-            nonlocal stretch
-            end = model.tick + count
-            while model.tick < end and model.running and not model.interrupted:
-                start, whole = time.perf_counter(), stretch <= end - model.tick
-                model.fast_forward(min(stretch, end - model.tick))
-                show_progress()
-                now = time.perf_counter()
-                stretch = max(stretch // 2, 1) if now - start > STRETCH_SECONDS else stretch * (1 + whole)
-                if now > deadline:
-                    model.running = False
-
-        yield advance
+            store_run(measured)
 
 
 def _seconds(text: str) -> float:

@@ -27,7 +27,7 @@ def main(words: list[str]) -> int:
         words = [planned["model"], *words[1:]]
     model_class, given = model_command.parse("sweep", words, _add_options, any_mesa=True)
     planned |= {"model": getattr(model_class, "wrapped_class", model_class)}
-    for key in ("cases", "runs", "ticks", "seed", "every", "agents"):
+    for key in ("cases", "runs", "ticks", "seed", "every", "agents", "collect_final"):
         if getattr(given, key) is not None:
             planned[key] = getattr(given, key)
     if isinstance(planned.get("cases"), Path):
@@ -40,7 +40,7 @@ def main(words: list[str]) -> int:
         planned[key] = {name: value for name, value in planned.get(key, {}).items() if name not in other} | own
 
     try:
-        tally = run_experiment(Experiment(**planned), given.out, given.workers, given.scheduler)
+        tally = run_experiment(Experiment(**planned), given.out, given.workers, given.scheduler, given.loading)
     except KeyboardInterrupt:
         print("abm: interrupted. The finished runs are kept, and the same command resumes.", file=sys.stderr)
         raise

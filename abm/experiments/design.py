@@ -17,12 +17,19 @@ from pydantic import Field, field_validator
 from abm import registry
 from abm.engine.streams import SEED_LIMIT, new_stream
 from abm.errors import InputError
-from abm.experiments.mesa_adapter import adapted
+from abm.experiments.measure import RESERVED, Plan
+from abm.experiments.mesa_adapter import MesaAdapter, adapted
 from abm.experiments.record import keywords_for, plain, text_of
 from abm.memory import require_memory
 from abm.params import Params
 
-RESERVED = ("case", "run", "seed", "rng", "tick", "ticks", "agent", "error")
+
+def model_class_of(given: Any) -> type:
+    if isinstance(given, str):
+        return registry.find("model", given, mesa.Model)
+    if not (isinstance(given, type) and issubclass(given, mesa.Model)):
+        raise InputError(f"must be a Mesa model's class or name, not {given!r}")
+    return given
 
 
 class Experiment(Params):
@@ -40,6 +47,11 @@ class Experiment(Params):
     seeds: list[Annotated[int, Field(ge=0, lt=SEED_LIMIT)]] | None = None  # each run's own, in every setting
     every: Annotated[int, Field(ge=1, lt=2**62)] | list[Annotated[int, Field(ge=0)]] | None = None
     agents: bool | list[str] = False
+    collect_final: bool = False
+
+    @property
+    def plan(self) -> Plan:
+        return Plan(self.ticks, self.every, self.agents, self.collect_final)
 
     def model_post_init(self, _: Any) -> None:
         if self.seeds and len(self.seeds) != self.runs:
@@ -48,11 +60,7 @@ class Experiment(Params):
     @field_validator("model")
     @classmethod
     def _as_class(cls, given: Any) -> type:
-        if isinstance(given, str):
-            return registry.find("model", given, mesa.Model)
-        if not (isinstance(given, type) and issubclass(given, mesa.Model)):
-            raise InputError(f"must be a Mesa model's class or name, not {given!r}")
-        return given
+        return model_class_of(given)
 
     @field_validator("vary", mode="before")
     @classmethod
@@ -87,6 +95,10 @@ class Point:
     case: str | None
     options: dict[str, Any]  # its own, beyond the experiment's settings
 
+    @property
+    def key(self) -> str:
+        return json.dumps([self.case, sorted((name, text_of(value)) for name, value in self.options.items())])
+
     def __str__(self) -> str:
         own = [f"{name}={text_of(value)}" for name, value in self.options.items()]
         return ", ".join([f"case {self.case}"] * (self.case is not None) + own)
@@ -110,11 +122,28 @@ class Design:
             self.settings |= {name: converted[name] for name in experiment.settings.keys() - point.options.keys()}
             self.points.append(Point(label, {name: converted[name] for name in point.options}))
         self.columns = ["case"] * bool(experiment.cases) + in_cases + list(experiment.vary)
-        keys = [json.dumps([p.case, sorted((k, text_of(v)) for k, v in p.options.items())]) for p in self.points]
-        if len(set(keys)) < len(keys):
-            twice = self.points[pd.Index(keys).duplicated().argmax()]
+        self.model_name = registry.name_of("model", experiment.model)
+        self.keys = [point.key for point in self.points]
+        if len(set(self.keys)) < len(self.keys):
+            twice = self.points[pd.Index(self.keys).duplicated().argmax()]
             raise InputError(f"these settings come up twice: {twice}. Use runs for replicates.", "vary")
-        self._keys = keys
+
+    def rename_files(self, former: Mapping[str, str]) -> None:
+        """Call files by the names that they had when the sweep began, so that labels and seeds stay as they were."""
+
+        def renamed(value: Any) -> Any:
+            if isinstance(value, list | tuple):
+                return [renamed(item) for item in value]
+            if isinstance(value, Mapping):
+                return {key: renamed(item) for key, item in value.items()}
+            if not isinstance(text := plain(value), str):
+                return value
+            file = next((name for name in former if text == name or text.startswith(f"{name}:")), None)
+            return former[file] + text.removeprefix(file) if file else value
+
+        self.model_name, self.settings = renamed(self.model_name), renamed(self.settings)
+        self.points = [Point(point.case, renamed(point.options)) for point in self.points]
+        self.keys = [point.key for point in self.points]
 
     def __len__(self) -> int:
         return self.experiment.runs * len(self.points)
@@ -123,8 +152,10 @@ class Design:
         """By position. Each depends on the experiment's seed, its point and its run's number, and on nothing else."""
         if self.experiment.seeds:
             return np.repeat(np.array(self.experiment.seeds, np.int64), len(self.points))
-        digests = b"".join(hashlib.sha256(f"{seed} {key}".encode()).digest()[:8] for key in self._keys)
+        digests = b"".join(hashlib.sha256(f"{seed} {key}".encode()).digest()[:8] for key in self.keys)
         starts = np.arange(self.experiment.runs, dtype=np.uint64)[:, None] + np.frombuffer(digests, "<u8")
+        if issubclass(self.model_class, MesaAdapter):
+            return _scrambled(starts.ravel().astype(np.uint32)).astype(np.int64)  # np.random.seed takes no more
         blocks = np.array_split(starts.ravel(), len(self) // 10_000 + 1)
         return np.concatenate([new_stream(block)[0] >> np.uint64(11) for block in blocks]).astype(np.int64)
 
@@ -134,14 +165,12 @@ class Design:
         distinct = {name: {text_of(p.options[name]): p.options[name] for p in self.points} for name in experiment.vary}
         cases = {p.case: {k: p.options[k] for k in experiment.cases[p.case]} for p in self.points if p.case is not None}
         return {
-            "model": registry.name_of("model", experiment.model),
+            "model": self.model_name,
             "settings": plain(dict(sorted(self.settings.items()))),
             "vary": {name: [stored(value) for value in values.values()] for name, values in distinct.items()},
             "cases": {label: {name: stored(value) for name, value in own.items()} for label, own in cases.items()},
             "runs": experiment.runs,
-            "ticks": experiment.ticks,
-            "every": experiment.every,
-            "agents": experiment.agents,
+            **experiment.plan._asdict(),
         } | ({"seeds": experiment.seeds} if experiment.seeds else {})
 
     def _converted(self, point: Point) -> dict[str, Any]:
@@ -161,6 +190,13 @@ class Design:
                 value = _own_settings(value, given) if isinstance(given, str) else given
             converted[name] = value
         return converted
+
+
+def _scrambled(words: np.ndarray) -> np.ndarray:
+    """MurmurHash3's last step. It maps 32 bits one to one, so no two runs of a setting share a seed."""
+    for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1)):
+        words = (words ^ (words >> shift)) * np.uint32(factor)
+    return words
 
 
 def _own_settings(learner: Params, text: str) -> Any:

@@ -1,93 +1,248 @@
-"""One run, measured: the same for `abm run` and for each row of a sweep."""
+"""One run, recorded: the same for `abm run` and for each row of a sweep."""
 
-import numbers
+import contextlib
 import operator
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+import random
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from abm.errors import InputError
-from abm.experiments.record import text_of
+from abm.experiments.collectors import AgentValues
+from abm.experiments.mesa_adapter import MesaAdapter
+from abm.experiments.store import table_name
+from abm.experiments.values import Row, row_of, table_of, table_of_frame
 
-type Cell = float | str | None
-type Columns = dict[str, list]
+RESERVED = ("case", "run", "seed", "rng", "tick", "ticks", "agent", "error")
+
+type Reporters = dict[str, Callable[[Any], Any]]
+
+
+class Plan(NamedTuple):
+    """How long a run is, and what is kept of it."""
+
+    ticks: int | None = None
+    every: int | list[int] | None = None  # the spacing of the ticks in the series, or a list of them
+    agents: bool | Sequence[str] = False
+    collect_final: bool = False
+
+    def stops_before(self, end: int) -> Sequence[int]:
+        """The ticks of the series but its last."""
+        if isinstance(self.every, int):
+            return range(0, end, self.every)
+        return sorted(tick for tick in {0, *self.every} if tick < end) if self.every else ()
 
 
 @dataclass
 class Measured:
     ticks: int | None = None
-    metrics: dict[str, Cell] = field(default_factory=dict)
-    series: Columns = field(default_factory=dict)
-    agents: Columns = field(default_factory=dict)
+    metrics: Row = field(default_factory=dict)
+    tables: dict[str, pa.Table] = field(default_factory=dict)  # the series, the agents, and the model's own
     error: str | None = None
 
 
-def measure(
-    model: Any,
-    ticks: int | None,
-    every: int | list[int] | None = None,
-    agents: bool | Sequence[str] = False,
-    advance: Callable[[int], None] | None = None,
-) -> Measured:
-    """Run the model. With `every`, also measure at the start and on the way. `advance` makes the ticks pass."""
-    ticks = model.default_ticks if ticks is None else ticks
-    reporters = agent_reporters(model, agents)
-    series: Columns = defaultdict(list)
-    agent_columns: Columns = defaultdict(list)
+def recording_of(model: Any, plan: Plan) -> "Recording":
+    return (MesaRecording if isinstance(model, MesaAdapter) else Recording)(model, plan)
 
-    def note() -> dict[str, Cell]:
-        metrics = {name: _cell(value) for name, value in model.metrics().items()}
-        if every:
-            for name, value in (metrics | {"tick": model.tick}).items():
-                series[name].append(value)
-        for agent in model.agents if reporters else ():
-            row = {name: _cell(report(agent)) for name, report in reporters.items()}
-            for name, value in (row | {"tick": model.tick, "agent": agent.unique_id}).items():
-                agent_columns[name].append(value)
+
+class Recording:
+    """Runs one of our models, and asks for its metrics at each tick of the series, and at the end."""
+
+    def __init__(self, model: Any, plan: Plan) -> None:
+        self.model, self.plan = model, plan
+        self.ticks = model.default_ticks if plan.ticks is None else plan.ticks
+        self._reporters = self._agent_reporters()
+        self._clear()
+
+    def _clear(self) -> None:
+        self.series: list[Row] = []  # only ever added to, so another thread may read it
+        self._agents: list[Row] = []
+        self._noted: int | None = None
+        self._stops = iter(self.plan.stops_before(self.ticks))
+        self._next_stop = next(self._stops, self.ticks)
+
+    @property
+    def _mesa_model(self) -> Any:
+        return self.model
+
+    @property
+    def is_going(self) -> bool:
+        return self.model.tick < self.ticks and self.model.running and not self.model.interrupted
+
+    def advance(self, ticks: int) -> None:
+        end = min(self.model.tick + ticks, self.ticks)
+        while self.is_going and (tick := self.model.tick) < end:
+            if tick >= self._next_stop:
+                self._note()
+                self._next_stop = next((stop for stop in self._stops if stop > tick), self.ticks)
+            self._pass(min(end, self._next_stop) - tick)
+
+    def end(self) -> None:
+        """Leave the model with its final metrics."""
+
+    def finish(self) -> Measured:
+        self.end()
+        metrics = self._note()
+        own = {table_name(name): table_of_frame(frame) for name, frame in self.model.tables().items()}
+        agents = {"agents": table_of(self._agents, ["tick", "agent"])} if self._agents else {}
+        return Measured(self.model.tick, metrics, self.series_table() | agents | own)
+
+    def series_table(self) -> dict[str, pa.Table]:
+        return {"series": table_of(self.series, ["tick"])} if self.series else {}
+
+    def _pass(self, ticks: int) -> None:
+        self.model.fast_forward(ticks)
+
+    def _note(self) -> Row:
+        metrics, tick = _headed(self.model.metrics()), self.model.tick
+        if tick != self._noted:
+            if self.plan.every:
+                self.series.append({"tick": tick} | metrics)
+            self._keep_agents(self._ask_agents())
+        self._noted = tick
         return metrics
 
-    ahead = iter(recorded_before(ticks, every)[1:])
-    while model.tick < ticks and model.running and not model.interrupted:
-        if every:
-            note()
-        (advance or model.fast_forward)(next(ahead, ticks) - model.tick)
-    return Measured(model.tick, note(), dict(series), dict(agent_columns))
+    def _ask_agents(self) -> AgentValues:
+        if not self._reporters:
+            return {}
+        asked = self._mesa_model
+        reporters, moment = self._reporters.items(), (self.model.tick, asked.time)
+        with _generators_kept(asked):  # a property may draw a number
+            return {(*moment, a.unique_id): {name: report(a) for name, report in reporters} for a in asked.agents}
 
+    def _keep_agents(self, values: AgentValues) -> None:
+        in_order = sorted(values.items(), key=lambda item: item[0][:2])
+        self._agents += [row_of({"tick": tick, "agent": agent}) | _headed(row) for (tick, _, agent), row in in_order]
 
-def recorded_before(ticks: int, every: int | list[int] | None) -> Sequence[int]:
-    """The ticks of a series but its last. `every` is their spacing, or lists them."""
-    if isinstance(every, list):
-        return sorted(tick for tick in {0, *every} if tick < ticks) if every else ()
-    return range(0, ticks, every) if every else ()
+    def _agent_reporters(self) -> Reporters:
+        if not self.plan.agents:
+            return {}
+        collector = self.model.datacollector
+        own, typed = dict(collector.agent_reporters), collector.agenttype_reporters
+        for name in dict.fromkeys(name for reporters in typed.values() for name in reporters):
+            by_type = {kind: reporters[name] for kind, reporters in typed.items() if name in reporters}
+            own[name] = lambda agent, by_type=by_type: by_type[type(agent)](agent) if type(agent) in by_type else None
+        return {name: own.get(name) or self._attribute(name) for name in self._wanted(list(own))}
 
-
-def agent_reporters(model: Any, wanted: bool | Sequence[str]) -> dict[str, Callable[[Any], Any]]:
-    """True asks for the model's own agent reporters. A name is one of those, or else an attribute of the agents."""
-    if not wanted:
-        return {}
-    source = getattr(model, "datacollector", model)
-    own = dict(source.agent_reporters)
-    for name in dict.fromkeys(name for reporters in source.agenttype_reporters.values() for name in reporters):
-        by_type = {kind: reporters[name] for kind, reporters in source.agenttype_reporters.items() if name in reporters}
-        own[name] = lambda agent, by_type=by_type: by_type[type(agent)](agent) if type(agent) in by_type else None
-    if wanted is True:
-        if not own:
+    def _wanted(self, collected: list[str]) -> Sequence[str]:
+        if not isinstance(self.plan.agents, bool):
+            return self.plan.agents
+        if self.plan.agents and not collected:
             raise InputError("the model collects no agent variables. Name the agents' attributes to record.", "agents")
-        return own
-    return {name: own.get(name) or _attribute(model, name) for name in wanted}
+        return collected if self.plan.agents else []
+
+    def _attribute(self, name: str) -> Callable[[Any], Any]:
+        first, agents = name.partition(".")[0], self.model.agents
+        with _generators_kept(self._mesa_model):
+            if len(agents) and not any(hasattr(agent, first) for agent in agents):
+                raise InputError(f"no agent has a variable {name!r}", "agents")
+        return lambda agent: operator.attrgetter(name)(agent) if hasattr(agent, first) else None
 
 
-def _attribute(model: Any, name: str) -> Callable[[Any], Any]:
-    first = name.partition(".")[0]
-    if len(model.agents) and not any(hasattr(agent, first) for agent in model.agents):
-        raise InputError(f"no agent has a variable {name!r}", "agents")
-    return lambda agent: operator.attrgetter(name)(agent) if hasattr(agent, first) else None
+class MesaRecording(Recording):
+    """Runs a plain Mesa model, and keeps the rows that it collected last before each of those ticks.
+
+    A model that has not collected yet is collected after each step. If it then does collect, those calls may have
+    changed the run, which therefore starts again without them.
+    """
+
+    _may_collect, _did_collect = True, False
+    _failure: Exception | None = None  # of a reporter that was called here
+
+    @property
+    def _mesa_model(self) -> Any:
+        return self.model.model
+
+    def end(self) -> None:
+        collectors = self.model.collectors
+        collectors.notice(self.model.tick, thorough=True)
+        if self.plan.collect_final:
+            collectors.collect()
+            collectors.notice(self.model.tick)
+        elif self._failure and not self.model.has_collected:
+            raise self._failure
+
+    def _pass(self, ticks: int) -> None:
+        model = self.model
+        for _ in range(ticks):
+            if not self.is_going:
+                return
+            model.step()
+            if self._may_collect and not model.has_collected:
+                try:
+                    model.collectors.collect()
+                except Exception as error:  # perhaps the model collects later, when its reporters are ready
+                    self._failure = error
+                self._did_collect = True
+                model.collectors.notice(model.tick)
+            if self._did_collect and (model.has_collected or self._failure):
+                self._may_collect = self._did_collect = False
+                self._clear()
+                model.start()
+                return
+
+    def _note(self) -> Row:
+        collectors, wanted = self.model.collectors, self.plan.agents
+        if self.plan.every:
+            self.series += [{"tick": tick} | _headed(row) for tick, row in collectors.take_rows()]
+        if wanted:
+            values = collectors.take_agents()
+            if not isinstance(wanted, bool):
+                values = {key: kept for key, row in values.items() if (kept := {n: row[n] for n in wanted if n in row})}
+            for key, row in self._ask_agents().items() if self.model.tick != self._noted else ():
+                values.setdefault(key, {}).update(row)
+            self._keep_agents(values)
+        self._noted = self.model.tick
+        return _headed(self.model.metrics())
+
+    def _agent_reporters(self) -> Reporters:
+        """Only for the attributes that the model does not collect."""
+        model = self.model
+        if not model.collectors.found and isinstance(self.plan.agents, bool):
+            model.step()  # which may be where it makes one
+            if not model.collectors.found:
+                raise InputError(
+                    f"{model.wrapped_class.__name__} has no DataCollector, so there is nothing to measure. "
+                    "Give it one, or sweep it with the agents' attributes to record."
+                )
+            self._wanted(model.collectors.agent_variables())
+            model.start()
+            return {}
+        collected = model.collectors.agent_variables()
+        return {name: self._attribute(name) for name in self._wanted(collected) if name not in collected}
 
 
-def _cell(value: Any) -> Cell:
-    if isinstance(value, numbers.Real | np.bool_):
-        return None if value != value else float(value)
-    return None if value is None else text_of(value)
+def failure_of(error: BaseException, recording: Recording | None) -> Measured:
+    """A run that raised: what went wrong and where, and its series until then."""
+    frame, text = traceback.extract_tb(error.__traceback__)[-1], f"{type(error).__name__}: {error}"
+    place = f"{Path(frame.filename).name}, line {frame.lineno}"
+    tables = recording.series_table() if recording else {}
+    return Measured(tables=tables, error=text if place in text else f"{text} ({place})")
+
+
+def heading(metric: Any) -> str:
+    return f"{metric}_metric" if metric in RESERVED else str(metric)
+
+
+def _headed(values: Mapping[Any, Any]) -> Row:
+    return row_of({heading(name): value for name, value in values.items()})
+
+
+@contextlib.contextmanager
+def _generators_kept(model: Any) -> Iterator[None]:
+    """Put back the state of every generator that the model may draw from. It may have replaced its own."""
+    python = [source for source in (random, model.random) if hasattr(source, "getstate")]
+    numpy = [np.random.get_bit_generator(), *([model.rng.bit_generator] if hasattr(model.rng, "bit_generator") else [])]
+    states = [source.getstate() for source in python], [source.state for source in numpy]
+    try:
+        yield
+    finally:
+        for source, state in zip(python, states[0], strict=True):
+            source.setstate(state)
+        for source, state in zip(numpy, states[1], strict=True):
+            source.state = state

@@ -1,24 +1,19 @@
-"""What a result depends on beyond its settings: input files, code and libraries. And whether a sweep may resume."""
+"""What results depend on beyond their settings: input files, code and libraries."""
 
-import enum
-import hashlib
+import contextlib
 import importlib.metadata
 import platform
-import sys
-from collections.abc import Iterable, Mapping
-from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-import pydantic
-
-from abm.engine.fingerprint import fingerprint, globals_read
 from abm.errors import InputError
-from abm.experiments.record import plain, text_of
-from abm.registry import is_users
+from abm.experiments.definitions import UNKNOWN, Definitions, leaves
+from abm.experiments.reads import Reads, absolute, code_digest, digest_of, is_results
+from abm.experiments.record import plain
 
 DECISIVE = ("learning-abm", "mesa", "numba", "numpy")  # another version of one of these may give other numbers
-_BOOKKEEPING = ("__", "_abc_", "_datasets", "_scenario_defaults")  # what Python and Mesa keep on a class
+_KINDS = {"inputs": ("the file", digest_of), "code": ("the code of", code_digest)}
 
 
 def versions() -> dict[str, str]:
@@ -26,142 +21,109 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: importlib.metadata.version(name) for name in libraries}
 
 
-def file_hashes(paths: Iterable[Path]) -> dict[str, str]:
-    return {path.as_posix(): _hash(path.read_bytes()) for path in paths}
+class Sources:
+    """The digests of the inputs and the code behind the runs in one results folder.
+
+    A file goes by its path from the working folder if it lies there, and by its first name if it has moved since.
+    """
+
+    def __init__(self, model: type, options: Iterable[Any], folder: Path) -> None:
+        self._here, self._folder = absolute("."), absolute(folder)
+        self._outputs: set[str] = set()  # what the runs write, and the folders that hold it
+        self._first_names: dict[str, str] = {}
+        values = list(leaves(options))
+        code = Definitions([model, *values])
+        self.modules = list(code.modules.values())
+        texts = dict.fromkeys(plain(value) for value in values if isinstance(value, str | Path))
+        self.paths = {text: absolute(text) for text in texts if self._names_an_input(text)}
+        self.digests: dict[str, dict[str, str]] = {
+            "inputs": {self._name(path): found for path in self.paths.values() if (found := digest_of(path))},
+            "code": code.digests | {self._name(path): found for path, found in code.files.items()},
+        }
+        # The file that each text in the design stands for.
+        files = {getattr(module, "__given_as__", module.__name__): absolute(module.__file__) for module in self.modules}
+        self.named = {text: self._name(path) for text, path in (self.paths | files).items()}
+
+    def describe(self) -> dict[str, Any]:
+        return {kind: dict(sorted(found.items())) for kind, found in (self.digests | {"named": self.named}).items()}
+
+    def take(self, reads: Reads) -> None:
+        """Add what a run has read and written. It is refused if an earlier run read something else there."""
+        for name in map(self._name, reads.written):
+            folders = [folder.as_posix() for folder in PurePosixPath(name).parents]
+            self._outputs |= (written := {name, *folders, *(f"{folder}/" for folder in folders[:1])})
+            for output in written:
+                self.digests["inputs"].pop(output, None)
+                self.digests["code"].pop(output, None)
+        for kind, (noun, _) in _KINDS.items():
+            for path, found in getattr(reads, kind).items():
+                counts = (name := self._name(path)) not in self._outputs and not self._is_ours(path)
+                if counts and self.digests[kind].setdefault(name, found) != found:
+                    raise InputError(
+                        f"{noun} {name} has changed since the sweep began. The runs from before that are kept. "
+                        "Put it back and resume, or choose a new folder."
+                    )
+
+    def former_texts(self, old: dict[str, Any]) -> dict[str, str]:
+        """For each file that the design names differently now, how it was named in the stored description."""
+        before, now, was_named = (
+            old["inputs"] | old["code"],
+            self.digests["inputs"] | self.digests["code"],
+            old.get("named", {}),
+        )
+        gone = {text: before.get(name) for text, name in was_named.items() if text not in self.named}
+        former = {}
+        for text, name in self.named.items():
+            same = [earlier for earlier, found in gone.items() if found and found == now.get(name)]
+            if text not in was_named and same:
+                former[text] = same[0]
+                del gone[same[0]]
+        return former
+
+    def changes(self, old: dict[str, Any], remote: bool) -> Iterator[str]:
+        """How the sources differ from the stored ones. If there is no difference, these are taken over."""
+        former, was_named = self.former_texts(old), old.get("named", {})
+        pairs = ((was_named.get(former.get(text, text)), name) for text, name in self.named.items())
+        moves = {was: name for was, name in pairs if was and was != name}
+        for kind, (noun, digest_now) in _KINDS.items():
+            now = self.digests[kind]
+            newcomers = {found: name for name, found in now.items() if name not in old[kind]}
+            stored = {name: found for name, found in old[kind].items() if name not in self._outputs}
+            for name, was in stored.items():
+                place = moves.get(name) or (name if name in now else _moved_along(name, moves))
+                found = now.get(place) or digest_now(place)
+                if found != was and name not in now and name not in moves and was in newcomers:
+                    place, found = newcomers[was], was
+                if was.startswith(UNKNOWN):
+                    yield f"{noun} {name} may have changed, as {was.partition(': ')[2]}"
+                elif found != was and not (remote and found is None and Path(name).is_absolute()):
+                    yield f"{noun} {name} {'has changed' if found or kind == 'code' else 'is gone'}"
+                elif place != name:
+                    self._first_names[place] = name
+            self.digests[kind] = {name: found for name, found in now.items() if name not in self._first_names} | stored
+        self.named = {text: name for text, name in self.named.items() if text not in former} | was_named
+
+    def _name(self, path: str) -> str:
+        name = path.removeprefix(f"{self._here}/")
+        return self._first_names.get(name, name)
+
+    def _is_ours(self, path: str) -> bool:
+        """The results, and the folders around them or around the working folder, fill up with no effect on a run."""
+        path = path.removesuffix("/") + "/"
+        return path.startswith(f"{self._folder}/") or any(
+            f"{own}/".startswith(path) for own in (self._folder, self._here)
+        )
+
+    def _names_an_input(self, text: str) -> bool:
+        with contextlib.suppress(OSError, ValueError):
+            return Path(text).exists() and not self._is_ours(absolute(text)) and not is_results(Path(text))
+        return False
 
 
-class Code:
-    """Hashes, by name, of the code that some classes and functions stand on, and the user's modules among it."""
-
-    def __init__(self, roots: Iterable[Any]) -> None:
-        self.hashes: dict[str, str] = {}
-        self.modules: dict[str, ModuleType] = {}
-        self._described: set[int] = set()
-        self._seen: dict[int, Any] = {}
-        for root in roots:
-            self._follow(root, is_root=True)
-
-    def _follow(self, value: Any, is_root: bool = False) -> None:
-        value = getattr(value, "__wrapped__", value) if callable(value) and not isinstance(value, type) else value
-        if isinstance(value, str | int | float | None) or id(value) in self._seen:
-            return
-        self._seen[id(value)] = value
-        if isinstance(value, Mapping | list | tuple):
-            for item in value.values() if isinstance(value, Mapping) else value:
-                self._follow(item, is_root)
-        elif isinstance(value, ModuleType):
-            self._follow_module(value)
-        elif isinstance(value, type | FunctionType):
-            self._follow_definition(value, is_root)
-        else:
-            self._follow(type(value), is_root and isinstance(value, pydantic.BaseModel))
-
-    def _follow_definition(self, value: Any, is_root: bool) -> None:
-        module = sys.modules.get(value.__module__)
-        file = getattr(module, "__file__", None)
-        if value.__module__ == "__main__" or module is None:
-            # A script's or a notebook's other lines, such as the call that asks for more runs, may change freely.
-            self.hashes[f"{value.__module__}:{value.__qualname__}"] = _hash(repr(self._describe(value)).encode())
-        elif is_users(module):
-            self._follow(module)
-        elif is_root and file:
-            sources = sorted(Path(file).parent.glob("*.py"))
-            self.hashes[module.__package__ or value.__module__] = _hash(b"".join(map(_source, sources)))
-        for base in getattr(value, "__bases__", ()):
-            self._follow(base, is_root and base.__module__.startswith("abm."))
-
-    def _follow_module(self, module: ModuleType) -> None:
-        if is_users(module):
-            self.modules[module.__name__] = module
-            loaded = vars(module).get("__source__")
-            self.hashes[module.__name__] = _hash(
-                loaded.replace(b"\r", b"") if loaded else _source(Path(str(module.__file__)))
-            )
-            for name, value in list(vars(module).items()):
-                # A package gains its submodules as attributes whenever anything imports them.
-                submodule = isinstance(value, ModuleType) and value.__name__.startswith(f"{module.__name__}.")
-                if not name.startswith("__") and not submodule:
-                    self._follow(value)
-
-    def _describe(self, value: Any) -> Any:
-        """Bytecode, and the data that it reads. Other definitions are followed, and get hashes of their own."""
-        match value:
-            case type():
-                own = {k: v for k, v in vars(value).items() if not k.startswith(_BOOKKEEPING) or callable(v)}
-                own = {k: v for k, v in own.items() if not k.startswith("__pydantic") and k != "model_config"}
-                defaults = {name: field.default for name, field in getattr(value, "model_fields", {}).items()}
-                return [base.__name__ for base in value.__bases__], self._data(own | defaults)
-            case FunctionType():
-                read = globals_read(value)
-                cells = zip(value.__code__.co_freevars, value.__closure__ or (), strict=True)
-                enclosed = {name: cell.cell_contents for name, cell in cells if name != "__class__"}
-                return fingerprint(value.__code__), self._data(
-                    [read, enclosed, value.__defaults__, value.__kwdefaults__]
-                )
-        return None
-
-    def _data(self, value: Any) -> Any:
-        if isinstance(value, property):
-            value = value.fget, value.fset
-        value = getattr(value, "__func__", None) or getattr(value, "func", value)
-        if isinstance(value, Mapping):
-            return [(str(key), self._data(item)) for key, item in value.items()]
-        if isinstance(value, list | tuple):
-            return [self._data(item) for item in value]
-        if isinstance(value, ModuleType | CodeType) or callable(value):
-            self._follow(value)
-            function = getattr(value, "__wrapped__", value)
-            lambda_code = isinstance(function, FunctionType) and function.__name__ == "<lambda>" and function.__code__
-            return getattr(value, "__name__", None), lambda_code and fingerprint(lambda_code)
-        if type(value).__module__ == "__main__" or is_users(sys.modules.get(type(value).__module__)):
-            if id(value) in self._described:
-                return None
-            self._described.add(id(value))
-            self._follow(type(value))
-            return str(value) if isinstance(value, enum.Enum) else self._data(getattr(value, "__dict__", repr(value)))
-        return type(value).__name__ if " at 0x" in str(value) else plain(value)
-
-
-def check_resumable(old: dict[str, Any], new: dict[str, Any], folder: Path) -> None:
-    """Only more runs, values and cases may be added: anything else would mix results that do not belong together."""
-    if change := next(_changes(old, new), None):
-        raise InputError(f"cannot resume the sweep in {folder}: {change}. Put it back, or choose a new folder.")
-
-
-def _changes(old: dict[str, Any], new: dict[str, Any]) -> Any:
-    def differences(before: dict, after: dict, names: Iterable[str], prefix: str = "") -> Any:
-        for name in names:
-            was, now = (text_of(side[name]) if side.get(name) is not None else "not set" for side in (before, after))
-            if was != now:
-                yield f"{prefix}{name} was {was}, and is now {now}"
-
-    if old.get("kind") != "sweep":
-        yield "it holds a single run"
-    yield from differences(old, new, ("format", "model", "seed", "seeds", "ticks", "every", "agents"))
-    yield from differences(old["versions"], new["versions"], DECISIVE, "the version of ")
-    yield from differences(old["settings"], new["settings"], old["settings"] | new["settings"])
-    if old["runs"] > new["runs"]:
-        yield f"it has {old['runs']} runs of each setting, not {new['runs']}"
-    if old["vary"].keys() != new["vary"].keys():
-        yield f"it varies {', '.join(old['vary']) or 'nothing'}"
-    for name, values in old["vary"].items():
-        for value in sorted(set(map(text_of, values)) - set(map(text_of, new["vary"][name]))):
-            yield f"the value {value} of {name} has been left out"
-    if new["cases"] and not old["cases"]:
-        yield "it has no cases"
-    for label, options in old["cases"].items():
-        if label not in new["cases"]:
-            yield f"the case {label} has been left out"
-        yield from differences(options, new["cases"][label], options | new["cases"][label], f"in case {label}, ")
-    for kind, noun in (("inputs", "file"), ("code", "code of")):
-        for name, digest in old[kind].items():
-            if new[kind].get(name) != digest:
-                yield f"the {noun} {name} has changed"
-
-
-def _source(path: Path) -> bytes:
-    return path.read_bytes().replace(b"\r", b"")
-
-
-def _hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def _moved_along(name: str, moves: dict[str, str]) -> str:
+    """Where a file is now, if it was in or beside one that has moved, and has gone with it."""
+    for was, now in moves.items():
+        for source, target in ((Path(was), Path(now)), (Path(was).parent, Path(now).parent)):
+            if Path(name).is_relative_to(source) and (place := target / Path(name).relative_to(source)).exists():
+                return place.as_posix() + "/" * name.endswith("/")
+    return name

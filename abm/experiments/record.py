@@ -24,13 +24,18 @@ MOST_LISTED = 10_000  # cells of an array; a larger one goes by a hash
 def record_of(model: Any) -> dict[str, Any]:
     """All that is needed to repeat a run, and what it measured."""
     return {
-        "model": registry.name_of("model", getattr(model, "wrapped_class", type(model))),
+        "model": registry.name_of("model", class_of(model)),
         "version": importlib.metadata.version("learning-abm"),
         "seed": model.seed,
         "ticks": model.tick,
         "params": options_of(model.params),
         "metrics": {name: plain(value) for name, value in model.metrics().items()},
     }
+
+
+def class_of(model: Any) -> type:
+    """For an adapter, that of the plain Mesa model within."""
+    return getattr(model, "wrapped_class", type(model))
 
 
 def options_of(params: Params) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from abm.experiments import intervals, store
 from abm.experiments.intervals import Range
 from abm.experiments.record import text_of
 
-IDENTITY = ("model", "settings", "ticks", "every", "vary", "cases", "inputs", "code", "versions")
+IDENTITY = ("model", "settings", "ticks", "every", "collect_final", "vary", "cases", "inputs", "code", "versions")
 SUMMARY = ("metric", "runs", "missing", "mean", "low", "high", "sd", "interval")
 NOT_METRICS = ("experiment", "run", "seed", "ticks", "error")
 CUT = "Student, cut"  # at the metric's range
@@ -73,13 +73,18 @@ class Study:
             ]
             # The same run in two folders is still one run.
             return (
-                pd.concat(frames).drop_duplicates(["experiment", *key], ignore_index=True) if frames else pd.DataFrame()
+                pd.concat(frames).drop_duplicates(["experiment", *key], keep="last", ignore_index=True)
+                if frames
+                else pd.DataFrame()
             )
 
-        runs = joined(stored.values(), ["run", "seed"])
+        identity = [*["case"] * bool(cases), *varied, "run", "seed"]  # two settings may share a seed
+        runs = joined(stored.values(), identity)
         if runs.empty:
             raise InputError(f"no run has finished yet in {', '.join(experiments)}")
-        series = joined((store.load_table(f, "series") for f in experiments if with_series), ["run", "seed", "tick"])
+        series = joined((store.load_table(f, "series") for f in experiments if with_series), [*identity, "tick"])
+        if len(series):  # a run that failed or was stopped leaves the start of its series
+            series = series.merge(runs.loc[runs["error"].isna(), ["experiment", *identity]])
         # An option may have the name of one of the summary's own columns.
         renamed = {name: f"{name} (option)" for name in factors if name in SUMMARY}
         runs, series, factors = (
@@ -128,10 +133,12 @@ class Study:
             raise InputError(
                 f"no tick from {first} to {last} was recorded; the last is {self.series['tick'].max()}", "window"
             )
-        key, timed = ["experiment", "run", "seed"], self.metrics
+        key, timed = list(dict.fromkeys(["experiment", *self.factors, "run", "seed"])), self.metrics
         if untimed := [name for name in timed if name not in inside]:
             raise InputError(f"{untimed[0]} has no time series to average", "window")
-        runs = self.runs.drop(columns=timed).merge(inside.groupby(key)[timed].mean().reset_index(), "left", key)
+        runs = self.runs.drop(columns=timed).merge(
+            inside.groupby(key, dropna=False)[timed].mean().reset_index(), "left", key
+        )
         ranges = dict.fromkeys(self.flags, (0.0, 1.0)) | self.ranges  # a flag's mean over time is a share
         return replace(self, runs=runs, flags=set(), ranges=ranges)
 

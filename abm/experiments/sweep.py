@@ -11,7 +11,8 @@ import pandas as pd
 
 from abm.errors import InputError
 from abm.experiments import store
-from abm.experiments.design import Experiment
+from abm.experiments.design import Experiment, model_class_of
+from abm.experiments.mesa_adapter import adapted
 from abm.experiments.runner import run_experiment
 
 
@@ -26,6 +27,7 @@ def sweep(
     seed: int | None = None,
     every: int | list[int] | None = None,
     agents: bool | list[str] = False,
+    collect_final: bool | None = None,
     out: str | Path | None = None,
     workers: int | None = None,
     scheduler: Any = None,
@@ -38,6 +40,8 @@ def sweep(
     """
     if out is None and (every or agents):
         raise InputError("time series and agent variables need a folder to be stored in", "out")
+    if collect_final is not None and "collect_final" in adapted(model_class_of(model)).params_class.model_fields:
+        options["collect_final"], collect_final = collect_final, None  # the model's own option keeps its name
     lists: Any = vary or {}
     labelled: Any = {} if cases is None else cases
     experiment = Experiment(
@@ -51,6 +55,7 @@ def sweep(
         seed=seed,
         every=every,
         agents=agents,
+        collect_final=collect_final or False,
     )
     folder = Path(tempfile.mkdtemp(prefix="abm-sweep-") if out is None else out)
     try:
@@ -63,7 +68,10 @@ def sweep(
             shutil.rmtree(folder)
         raise
     if out is None:
+        dropped = sorted(path.name for path in folder.iterdir() if path.is_dir() and path.name != "runs")
         shutil.rmtree(folder)
+        if dropped:
+            warnings.warn(f"To keep the model's tables ({', '.join(dropped)}), give a folder as `out`.", stacklevel=2)
     if tally.errors:
         warnings.warn(
             f"{tally.errors} runs failed; see the column `error`. The first: {tally.first_error}", stacklevel=2

@@ -12,7 +12,7 @@ from abm.formats.layout import read_table
 from abm.formats.table import Table
 from abm.formats.text import folded, read_lines, suffix_of
 
-KEYS = ("model", "settings", "vary", "cases", "runs", "ticks", "seed", "every", "agents")
+KEYS = ("model", "settings", "vary", "cases", "runs", "ticks", "seed", "every", "agents", "collect_final")
 
 
 def read_experiment(path: Path) -> dict[str, Any]:

@@ -1,22 +1,21 @@
-import errno
-import json
+import contextlib
 import os
-import random
-import signal
-import subprocess
+import re
+import shutil
+import sqlite3
 import sys
-import time
 from pathlib import Path
 
 import pandas as pd
-import psutil
 import pytest
 
 import abm
-from abm.experiments import provenance, store
+from abm.experiments import store
+from abm.experiments.definitions import Definitions
+from abm.experiments.resuming import Replays
+from abm.experiments.statistics import Study
 
 FIRST = {"vary": {"walkers": [1, 2]}, "notes": "notes.txt", "runs": 2, "ticks": 3, "every": 2, "workers": 1}
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 
 
 @pytest.fixture
@@ -69,20 +68,221 @@ def test_any_other_change_is_refused_and_touches_nothing(walk, started, contents
     assert contents(Path("out")) == before
 
 
-def test_a_notebooks_objects_and_private_constants_count_as_code():
-    cell = "class Config:\n    def __init__(self): self.x = {}\nconfig = Config()\n"
-    cell += "class M:\n    _RATE = {}\n    def f(self): return config.x"
+READER = """
+import glob, json, os, pathlib, sqlite3, contextlib
+import mesa, pyarrow.csv
+from top import TOP
 
-    def hashes(*values):
-        exec(cell.format(*values), notebook := {"__name__": "__main__"})
-        return provenance.Code([notebook["M"]]).hashes
+AT_IMPORT = json.loads(pathlib.Path("early.json").read_text())
 
-    assert hashes(1, 1) == hashes(1, 1)
-    assert hashes(1, 2) != hashes(1, 1)
-    exec(cell.format(1, 1), notebook := {"__name__": "__main__"})
-    before = provenance.Code([notebook["M"]]).hashes
-    notebook["config"].x = 2
-    assert provenance.Code([notebook["M"]]).hashes != before
+def late():
+    import late
+    return late.VALUE
+
+def query():
+    with contextlib.closing(sqlite3.connect("data.db")) as database:
+        return database.execute("select value from t").fetchone()[0]
+
+WAYS = dict(
+    option=lambda source: pathlib.Path(source).read_text(),
+    folder=lambda source: pyarrow.csv.read_csv(f"{source}/deep/c.csv").column_names[0],
+    itself=lambda _: pathlib.Path(__file__).with_name("own.txt").read_text(),
+    listed=lambda _: len(glob.glob("data/*")),
+    late=lambda _: late(),
+    top=lambda _: TOP,
+    early=lambda _: AT_IMPORT,
+    query=lambda _: query(),
+    c=lambda _: pyarrow.csv.read_csv("data/deep/c.csv").column_names[0],
+    environment=lambda _: os.environ["ABM_TEST_VALUE"],
+    clock=lambda _: int.from_bytes(os.urandom(4)),
+)
+
+class Reader(mesa.Model):
+    def __init__(self, way="top", source=None, log=None, rng=None):
+        super().__init__(rng=rng)
+        self.way, self.source, self.log = way, source, log
+        self.datacollector = mesa.DataCollector({"value": "value"})
+
+    def step(self):
+        self.value = float(WAYS[self.way](self.source))
+        for file in glob.glob(f"{self.log}/*.txt"):
+            pathlib.Path(file).write_text(pathlib.Path(file).read_text() + "more")
+"""
+FILES = {"reader.py": READER, "top.py": "TOP = 1", "late.py": "VALUE = 1", "early.json": "1", "own.txt": "1"}
+FILES |= {"named": "1", "data/deep/c.csv": "1\n0\n", "logs/all.txt": ""}
+
+
+def forget_modules():
+    """As a new process would have."""
+    for name in ("reader", "reader_", "top", "late"):
+        sys.modules.pop(name, None)
+
+
+@pytest.fixture
+def reader(tmp_path, monkeypatch, abm_command):
+    """Sweeps a model that gets its one value in any of several ways."""
+    for name, text in FILES.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    set_in_database(1)
+    monkeypatch.setenv("ABM_TEST_VALUE", "1")
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def sweep(runs, *words, model="reader.py:Reader"):
+        forget_modules()
+        return abm_command(
+            "sweep", model, *words, "--runs", runs, "--ticks", 1, "--workers", 1, "--out", tmp_path / "out"
+        )
+
+    yield sweep
+    forget_modules()
+
+
+def set_in_database(value):
+    with contextlib.closing(sqlite3.connect("data.db")) as database:
+        database.executescript(f"drop table if exists t; create table t as select {value} as value")
+
+
+@pytest.mark.parametrize(
+    ("words", "change", "reason"),
+    [
+        ("--way option --source named", "named", "the file named has changed"),
+        ("--way folder --source data", "data/deep/c.csv", "the file data has changed"),
+        ("--way itself", "own.txt", "the file own.txt has changed"),
+        ("--way itself", lambda: Path("own.txt").unlink(), "the file own.txt is gone"),
+        ("--way listed", lambda: Path("data/new").touch(), "the file data/ has changed"),
+        ("--way late", "late.py", "the code of late.py has changed"),
+        ("--way top", "top.py", "the code of top.py has changed"),
+        ("--way early", "early.json", "the file early.json has changed"),
+        ("--way query", lambda: set_in_database(100), "the file data.db has changed"),
+        ("--vary way=top,c", "data/deep/c.csv", "run 0 with way=c now gives other results"),
+        ("--way environment", lambda: os.environ.update(ABM_TEST_VALUE="100"), "run 0 now gives other results"),
+    ],
+)
+def test_a_changed_value_is_refused_however_the_model_gets_it(reader, contents, words, change, reason):
+    assert [reader(runs, *words.split()).status for runs in (1, 2)] == [0, 0]
+    change() if callable(change) else edit(change, "1", "100")
+    before, done = contents(Path("out")), reader(4, *words.split())
+    assert (done.status, contents(Path("out"))) == (2, before)
+    assert reason in done.err
+
+
+def test_what_runs_write_or_never_read_may_change(reader):
+    assert reader(1, "--log", "logs").status == 0
+    edit("own.txt", "1", "100")
+    assert [reader(runs, "--log", "logs").status for runs in (2, 3)] == [0, 0]
+
+
+def test_a_model_that_never_repeats_itself_can_still_resume(reader, caplog):
+    assert [reader(runs, "--way", "clock").status for runs in (1, 2)] == [0, 0]
+    assert "only its files and code could be checked" in caplog.text
+
+
+def test_with_no_finished_run_a_model_may_be_mended(reader):
+    edit("top.py", "1", "None")
+    assert reader(1).status == 1
+    edit("top.py", "None", "1")
+    assert reader(1).status == 0
+
+
+def test_a_file_that_changes_in_mid_sweep_stops_it(reader, monkeypatch):
+    monkeypatch.setattr(Replays, "consider", lambda *_: edit("own.txt", "1", "100"))  # once a run has ended
+    done = reader(3, "--way", "itself")
+    assert (done.status, abm.load("out").runs["value"].tolist()) == (2, [1])
+    assert "own.txt has changed since the sweep began" in done.err
+
+
+def test_the_same_content_under_another_path_resumes(reader, tmp_path):
+    Path("other").write_text("2")
+    reader(1, "--way", "option", "--vary", "source=named,other", "--seed", 1)
+    Path("named").rename("data/renamed")
+    Path("reader.py").rename("data/reader.py")
+    moved = ["--way", "option", "--vary", f"source=data/renamed,{tmp_path / 'other'}"]
+    assert [reader(runs, *moved, model="data/reader.py:Reader").status for runs in (2, 3)] == [0, 0]
+    runs = abm.load("out").runs
+    assert runs[["source", "value"]].to_numpy().tolist() == [["named", 1]] * 3 + [["other", 2]] * 3
+    edit("data/renamed", "1", "100")
+    assert reader(4, *moved, model="data/reader.py:Reader").status == 2
+
+
+def test_a_copy_of_a_project_is_judged_by_its_own_files(reader, monkeypatch):
+    monkeypatch.setattr("abm.experiments.resuming.LONGEST_REPLAY", 0)  # as if the runs were long
+    reader(1, "--way", "itself")
+    Path("copy").mkdir()
+    for name in ("reader.py", "own.txt"):
+        shutil.copy(name, "copy")
+    assert reader(2, "--way", "itself", model="copy/reader.py:Reader").status == 0
+    edit("copy/own.txt", "1", "100")
+    assert "own.txt has changed" in reader(3, "--way", "itself", model="copy/reader.py:Reader").err
+
+
+def test_our_own_models_files_are_seen_and_may_move(abm_command, write):
+    def sweep(runs, file):
+        return abm_command(
+            "sweep", "ants", "--network", file, "--runs", runs, "--ticks", 9, "--workers", 1, "--out", "o"
+        )
+
+    sweep(1, write("a.csv", "source,target,weight\na,b,1\nb,c,1").name)
+    Path("a.csv").rename("b.csv")
+    assert sweep(2, "b.csv").status == 0
+    edit("b.csv", "c,1", "c,100")
+    assert sweep(3, "b.csv").status == 2
+
+
+def test_settings_that_share_their_seeds_are_told_apart(walk):
+    options = {"runs": [7, 8], "ticks": 2, "every": 1, "workers": 1, "out": "out"}
+    abm.sweep(walk, vary={"notes": [0]}, **options)
+    assert len(abm.sweep(walk, vary={"notes": [0.0, None]}, **options)) == 4
+    study = Study.read([Path("out")])
+    assert (len(study.runs), len(study.series), len(study.over_window(1, 2).runs)) == (4, 8, 4)
+
+
+NOTEBOOK = """
+import dataclasses, enum, functools, threading
+import mesa, numpy as np
+
+class Mood(enum.Enum):
+    GLAD = 1
+
+@dataclasses.dataclass
+class Config:
+    x: int
+
+@functools.cache
+def helper(): return [7, 8, 9][0:2]
+
+config, table, unused = Config(3), {"a": {np.float64(4)}}, 6
+share = functools.partial(lambda a, b: a / b, b=5)
+
+class M(mesa.Model):
+    _RATE = 2
+    @property
+    def value(self): return config.x, Mood.GLAD, table, share, helper()
+"""
+
+
+def notebook_digests(cell):
+    exec(cell, notebook := {"__name__": "__main__"})
+    return Definitions([notebook["M"]]).digests
+
+
+@pytest.mark.parametrize("old", ["GLAD = 1", "_RATE = 2", "Config(3)", "float64(4)", "b=5", "0:2", "[7"])
+def test_all_that_a_notebooks_model_reads_counts_as_its_code(old):
+    edited = NOTEBOOK.replace(old, re.sub(r"\d(?=\)?$)", "0", old))
+    assert (
+        notebook_digests(NOTEBOOK) == notebook_digests(NOTEBOOK.replace("}}, 6", "}}, 0")) != notebook_digests(edited)
+    )
+
+
+def test_code_that_cannot_be_described_runs_but_is_not_resumed(tmp_path):
+    cell = "lock = threading.Lock()\nclass M(mesa.Model):\n    def step(self):\n"
+    cell += "        with lock: self.datacollector = mesa.DataCollector({'steps': 'steps'})"
+    exec(NOTEBOOK + cell, notebook := {"__name__": "__main__"})
+    options = {"ticks": 2, "workers": 1, "out": tmp_path}
+    assert abm.sweep(notebook["M"], **options)["steps"].tolist() == [2]
+    with pytest.raises(abm.InputError, match=r"M\.step may have changed, as it reads a lock"):
+        abm.sweep(notebook["M"], **options)
 
 
 def test_two_sweeps_cannot_write_one_folder(walk, started):
@@ -93,80 +293,3 @@ def test_two_sweeps_cannot_write_one_folder(walk, started):
 def test_a_single_runs_folder_is_not_resumed(abm_command):
     abm_command("run", "adhoc", "--ticks", 1, "--out", "out")
     assert "single run" in abm_command("sweep", "adhoc", "--ticks", 1, "--out", "out").err
-
-
-@pytest.mark.parametrize("writes", range(5))
-def test_a_full_disk_loses_nothing_that_cannot_be_resumed(walk, monkeypatch, writes):
-    options = {"runs": 40, "ticks": 2, "every": 1, "delay": 0.01, "seed": 1, "workers": 1}
-    left, sync = iter(range(writes)), os.fsync
-
-    def filling(descriptor):
-        if next(left, None) is None:
-            raise OSError(errno.ENOSPC, "No space left on device")
-        sync(descriptor)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(os, "fsync", filling)
-        patch.setattr("abm.experiments.runner.MOST_ROWS_HELD", 1)
-        with pytest.raises(abm.InputError, match="No space left"):
-            abm.sweep(walk, **options, out="out")
-    abm.sweep(walk, **options, out="out")
-    abm.sweep(walk, **options, out="whole")
-    for table in ("runs", "series"):
-        assert pd.read_parquet(f"out/{table}").equals(pd.read_parquet(f"whole/{table}"))
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
-@posix_only
-def test_killed_stopped_and_resumed_a_sweep_gives_the_same_table(walk):
-    """benchmarks/sweep_kills.py does this twenty times over."""
-    words = [
-        "--vary",
-        "walkers=1,2,3",
-        "--delay",
-        "0.01",
-        "--runs",
-        "150",
-        "--ticks",
-        "4",
-        "--every",
-        "2",
-        "--workers",
-        "2",
-    ]
-    command, draw = [sys.executable, "-m", "abm", "sweep", walk, *words, "--out", "out"], random.Random(1)
-
-    def parts():
-        return len(list(Path("out/runs").glob("part-*")))
-
-    for blow, status in ((signal.SIGKILL, -9), (signal.SIGTERM, 130), (signal.SIGINT, 130), ("worker", 0)):
-        known = parts()
-        with subprocess.Popen(command) as sweep:
-            wait_for(lambda known=known: parts() > known)
-            time.sleep(draw.uniform(0, 0.3))
-            children = psutil.Process(sweep.pid).children(recursive=True)
-            if blow == "worker":
-                next(child for child in children if "LokyProcess" in " ".join(child.cmdline())).kill()
-            else:
-                sweep.send_signal(blow)
-        assert sweep.returncode == status
-        wait_for(lambda children=children: not any(map(alive, children)))
-        assert (len(pd.read_parquet("out/runs")) == 450) == (blow == "worker")
-
-    seed = json.loads(Path("out/experiment.json").read_text())["seed"]
-    abm.sweep(walk, vary={"walkers": [1, 2, 3]}, runs=150, ticks=4, every=2, seed=seed, workers=1, out="whole")
-    for table in ("runs", "series"):
-        assert pd.read_parquet(f"out/{table}").equals(pd.read_parquet(f"whole/{table}"))

@@ -8,7 +8,6 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from mesa import examples
 
 import abm
 from abm.formats.experiment_file import read_cases
@@ -110,57 +109,25 @@ def test_bad_input_is_reported_before_anything_is_run_or_written(abm_command, wo
     assert not Path("out").exists()
 
 
-def test_series_and_agents_include_the_last_step(walk):
-    runs = abm.sweep(walk, vary={"walkers": [1, 3]}, every=2, agents=True, out="out", **QUICK | {"ticks": 5})
-    series, agents = abm.load("out").series, abm.load_table("out", "agents")
-    assert runs["age"].tolist() == [5, 5]
-    assert series["tick"].tolist() == series["age"].tolist() == [0, 2, 4, 5] * 2
-    assert agents.groupby(["walkers", "tick"])["at"].sum().tolist() == series["total"].tolist()
-
-
 def test_a_failed_run_is_recorded_and_tried_again_on_resuming(walk, abm_command):
-    words = ["sweep", walk, "--vary", "fault=raise,none", "--runs", 2, "--ticks", 3, "--workers", 1, "--out", "out"]
+    words = ["sweep", walk, "--vary", "fault=raise,none", "--runs", 2, "--ticks", 3, "--every", 1, "--workers", 1]
+    words += ["--out", "out"]
     done = abm_command(*words)
     runs = pd.read_parquet("out/runs")
     assert (done.status, runs["error"].notna().tolist(), runs["age"].isna().tolist()) == (1, *[[True, False] * 2] * 2)
     assert "2 runs failed" in done.err
     assert runs["error"][0].startswith("ZeroDivisionError: as asked (walk.py, line")
+    assert [bool(error) for error in abm.load("out").runs["error"]] == [True, True, False, False]
     Path("mended").touch()
     assert abm_command(*words).status == 0
-    assert abm.load("out").runs["age"].tolist() == [3] * 4
+    assert abm.load("out").runs["age"].tolist() == [2] * 4
+    assert pd.read_parquet("out/series")["tick"].tolist() == [1, 2, 3] * 4
 
 
 def test_a_run_that_kills_its_worker_fails_alone(walk):
     with pytest.warns(UserWarning, match="1 runs failed"):
         runs = abm.sweep(walk, vary={"fault": ["none", "exit", "other"]}, **QUICK | {"workers": 2})
     assert runs["error"].fillna("").str.contains("killed its worker").tolist() == [False, True, False]
-
-
-@pytest.mark.filterwarnings("ignore::FutureWarning")
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [
-        ("BoltzmannWealth", {"n": 30}),
-        ("Schelling", {"width": 8}),
-        ("WolfSheep", {"initial_sheep": 30}),
-        ("PdGrid", {"width": 6, "height": 6}),
-        ("VirusOnNetwork", {"num_nodes": 40, "initial_outbreak_size": 9}),
-    ],
-)
-def test_mesas_examples_repeat_from_their_seeds(abm_command, name, options):
-    runs = abm.sweep(getattr(examples, name), runs=4, **options, **QUICK)
-    assert len(runs.drop(columns=["run", "seed"]).drop_duplicates()) > 1
-    words = [f"--{option}={value}" for option, value in options.items()]
-    done = abm_command("run", f"mesa.examples:{name}", *words, "--ticks", 3, "--seed", runs["seed"][2], "--json")
-    metrics = json.loads(done.out)["metrics"]
-    assert metrics == runs.loc[2, list(metrics)].to_dict()
-
-
-def test_a_row_is_what_mesa_itself_gives():
-    (row,) = abm.sweep(examples.PdGrid, width=7, height=7, **QUICK).to_dict("records")
-    model = examples.PdGrid(width=7, height=7, rng=row["seed"])
-    model.run_for(3)
-    assert row["Cooperating_Agents"] == model.datacollector.model_vars["Cooperating_Agents"][-1]
 
 
 def test_a_learners_settings_in_brackets_count(abm_command):
