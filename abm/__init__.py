@@ -1,6 +1,8 @@
 """Agent-based models of agents that learn and evolve: Mesa models that run at compiled speed."""
 
+import importlib
 import pathlib
+import sys
 
 import lazy_loader
 
@@ -10,3 +12,9 @@ if not (_here := pathlib.Path(__file__).parent).joinpath("models").is_dir():
 
 # The names are in __init__.pyi. They load on first use, so that `abm --help` imports neither Mesa nor Numba.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+# A notebook displays a model as a still picture. Naming the class imports nothing.
+if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()):
+    _shell.display_formatter.formatters["image/png"].for_type(
+        "abm.kit.model.Model", lambda model: importlib.import_module("abm.visualization.figure").still(model)
+    )

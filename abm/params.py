@@ -1,7 +1,7 @@
 """Parameters are declared once, with type, range, default and help. Everything else derives from that."""
 
 import re
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 import pydantic
 
@@ -88,6 +88,11 @@ def as_cell(value: Any) -> tuple[int, int]:
 
 
 Cell = Annotated[tuple[int, int], pydantic.BeforeValidator(as_cell)]
+
+
+CHANGEABLE = object()
+_Type = TypeVar("_Type")
+Changeable = Annotated[_Type, CHANGEABLE]  # as in `slip: Changeable[float]`: an option that may change during a run
 
 
 def declared[T](cls: type, sort: type[T]) -> dict[str, T]:

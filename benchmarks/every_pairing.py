@@ -27,7 +27,7 @@ import pandas as pd
 from speed import seconds, yardstick
 from tqdm import tqdm
 
-from abm import InputError, PopulationModel
+from abm import InputError
 from abm.cli.main import main
 from abm.engine.lanes import LANES
 from abm.kit.packed import PackableModel
@@ -62,7 +62,7 @@ def ten_times(folder: Path) -> dict[str, dict[str, Any]]:
 
 def steps_per_tick(model: Any) -> int:
     """A step is an agent's turn. In tsp it is a move to the next city, and in baldwin a life."""
-    if isinstance(model, PopulationModel):
+    if "extinct" in model.metric_names:
         return model.population
     return model.state.tours.size if isinstance(model, Tsp) else len(model.state.place)
 

@@ -1,69 +1,42 @@
-"""A model with a state of its own: cells that bud, and die sooner in a crowd."""
-
-from typing import NamedTuple
-
-import numpy as np
+"""A model with no space: cells in a flask that bud, and die sooner in a crowd."""
 
 import abm
 
 
 class YeastParams(abm.Params):
     founders: int = 10
-    budding: float = 0.2
-    crowding: float = 0.0002
-
-
-class State(NamedTuple):
-    clock: np.ndarray
-    stream: np.ndarray
-    population: abm.Population
-    place: np.ndarray
-    generation: np.ndarray
-    crowd: np.ndarray
-    budding: float
-    crowding: float
+    budding: abm.Changeable[float] = 0.2
+    crowding: abm.Changeable[float] = 0.0002
 
 
 @abm.rule
 def count_crowd(state):
-    state.crowd[0] = state.population.size[0]
+    state.crowd = state.population.total()
 
 
 @abm.rule
 def bud_or_die(state, row):
-    if abm.uniform(state.stream) < state.budding:
-        bud = abm.birth(state, state.place[row])
-        state.generation[bud] = state.generation[row] + 1
-    if abm.uniform(state.stream) < state.crowding * state.crowd[0]:
-        abm.death(state, row)
+    if abm.uniform(state.stream) < state.params.budding:
+        state.agents[abm.spawn(state, row)].generation += 1
+    if abm.uniform(state.stream) < state.params.crowding * state.crowd:
+        abm.die(state, row)
 
 
-class YeastCell(abm.Mortal):
+class YeastCell(abm.Agent):
     rule = bud_or_die
-    generation = abm.row_value("generation")
+    generation = abm.per_agent(0)
 
 
-class Yeast(abm.PopulationModel):
+class Yeast(abm.Model):
     params_class = YeastParams
     agent_class = YeastCell
     begin_tick = count_crowd
-    row_arrays = ("generation",)
+    crowd = abm.per_model(0)
     metric_names = ("population", "extinct")
     default_ticks = 200
 
-    def build(self):
-        founders = self.params.founders
-        self.places = abm.GridPlaces.joined_by([(0, 0)], np.ones((1, 1), bool))  # one flask
-        return State(
-            clock=np.zeros(1, int),
-            stream=abm.new_stream(self.seed),
-            population=abm.Population(founders),
-            place=np.zeros(founders, int),
-            generation=np.zeros(founders, int),
-            crowd=np.zeros(1, int),
-            budding=self.params.budding,
-            crowding=self.params.crowding,
-        )
+    def populate(self):
+        self.add(YeastCell, self.params.founders)
 
 
 if __name__ == "__main__":

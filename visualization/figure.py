@@ -1,5 +1,6 @@
 """A model as one Matplotlib figure: its scene beside its learning curve."""
 
+import io
 from typing import Any
 
 import pandas as pd
@@ -25,6 +26,14 @@ def draw(model: Model) -> Figure:
         collected = pd.DataFrame([{"tick": model.tick, **model.metrics()}])
     draw_curves(curve, collected, model.chart)
     return figure
+
+
+def still(model: Model) -> bytes | None:
+    """The figure as a PNG, if the model has a scene."""
+    if type(model).scene is Model.scene:
+        return None
+    draw(model).savefig(image := io.BytesIO(), format="png", dpi=80)
+    return image.getvalue()
 
 
 def title(model: Model, tick: int) -> str:

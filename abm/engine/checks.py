@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from abm.errors import InputError
+
+integer: Any = np.int64  # with one type for all rows and cells, a rule that takes them is compiled once
 
 
 @intrinsic

@@ -58,7 +58,8 @@ def of_lowering(function: ir.FunctionIR, type_of: dict[str, Any], step: Any, err
         return f"{name} {_ESCAPES}"
     if isinstance(error, NumbaRuntimeError):
         return _MAKES_AN_ARRAY
-    if called := named(function, getattr(getattr(step, "value", None), "func", None))[0]:
+    is_call = isinstance(getattr(step, "value", None), ir.Expr) and step.value.op == "call"
+    if is_call and (called := named(function, step.value.func)[0]):
         return f"{called} cannot be compiled here. If it makes an array, a rule cannot do that. {_NO_ALLOCATION}"
     return in_numbas_words(error)
 

@@ -1,7 +1,7 @@
 """`for` over a struct.
 
 `_first(self)` returns a cursor, which is a number or a tuple of them. `_following(self, cursor)` returns the next
-item and the cursor after it, or None at the end.
+index and the cursor after it, or None at the end. The item is `self[index]`, or the index if there is no such thing.
 """
 
 from typing import Any
@@ -15,7 +15,9 @@ class Cursor(types.SimpleIteratorType):
     def __init__(self, struct: Any) -> None:
         self.struct = struct
         self.position = types.unliteral(struct.signature("_first").return_type)
-        super().__init__(f"iterator over {struct}", struct.signature("_following", self.position).return_type.type[0])
+        index = struct.signature("_following", self.position).return_type.type[0]
+        item = struct.signature("__getitem__", index).return_type if struct.method("__getitem__") else index
+        super().__init__(f"iterator over {struct}", item)
 
     @property
     def key(self) -> Any:
@@ -52,4 +54,8 @@ def _advance(context: Any, builder: Any, signature: Any, values: list, result: A
     with builder.if_then(found, likely=True):
         item, after = cgutils.unpack_tuple(builder, step.data)
         builder.store(context.cast(builder, after, returned.return_type.type[1], kind.position), cursor.at)
+        if kind.struct.method("__getitem__"):
+            item = kind.struct.call(
+                context, builder, "__getitem__", (returned.return_type.type[0],), [cursor.struct, item]
+            )
         result.yield_(item)

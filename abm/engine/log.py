@@ -1,4 +1,4 @@
-"""A table that rules append to. A PopulationModel keeps room in each log of its state."""
+"""A table that rules append to. A model keeps room in each log of its `extra_state`."""
 
 from typing import Any
 

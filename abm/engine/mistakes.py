@@ -33,14 +33,6 @@ def caller() -> str:
     return f"{frame.f_code.co_filename}, line {frame.f_lineno}"
 
 
-def replacing(name: str, held: Any) -> InputError:
-    """For an assignment to a part of the state or of its options, which now holds `held`."""
-    if isinstance(held, np.ndarray):
-        return InputError(f"{caller()}: the state's arrays cannot be replaced. Write {name}[:] = ...")
-    cure = f"If it is an option, make the model with {name}=... If it must change, keep it in an array of one number"
-    return InputError(f"{caller()}: {name} cannot be assigned to. {cure}")
-
-
 @contextlib.contextmanager
 def blaming_caller() -> Iterator[None]:
     try:
@@ -103,8 +95,9 @@ def require_tuple(cls: type, name: str) -> None:
         raise in_class(cls, f'needs a tuple as its {name}, with a comma: ("{value}",)')
 
 
-def require_rule(cls: type, name: str, arguments: tuple[str, ...]) -> None:
-    member = inspect.getattr_static(cls, name)
+def require_rule(cls: type, name: str, arguments: tuple[str, ...], member: Any = None) -> None:
+    """`member` is one of several rules, if the class has a tuple of them under this name."""
+    member = member or inspect.getattr_static(cls, name)
     member = getattr(member, "__func__", member)  # from under @staticmethod
     if not inspect.isfunction(function := inspect.unwrap(member)):
         raise in_class(cls, f"needs an @abm.rule function of ({', '.join(arguments)}) as its {name}, not {member!r}")

@@ -38,18 +38,22 @@ def prefetch(_: Any, struct: StructType, slot: types.Type) -> Any:
 
 
 @intrinsic
-def prefetch_row(_: Any, array: types.Array, row: types.Type) -> Any:
-    """Have the processor load `array[row]`: all of a record, or the start of a row of several."""
+def prefetch_row(_: Any, arrays: types.Type, row: types.Type) -> Any:
+    """Have the processor load `[row]` of an array, or of each in a tuple: all of a record, or the start of a row."""
 
     def emit(context: Any, builder: Any, _: Any, values: list) -> Any:
-        view = context.make_array(array)(context, builder, values[0])
-        start = cgutils.pointer_add(builder, view.data, builder.mul(values[1], builder.extract_value(view.strides, 0)))
-        size = context.get_abi_sizeof(context.get_data_type(array.dtype))
-        for offset in range(0, size, CACHE_LINE):
-            _fetch(builder, cgutils.pointer_add(builder, start, offset))
+        several = isinstance(arrays, types.BaseTuple)
+        held = cgutils.unpack_tuple(builder, values[0]) if several else values[:1]
+        for array, value in zip(arrays if several else [arrays], held, strict=True):
+            view = context.make_array(array)(context, builder, value)
+            size = context.get_abi_sizeof(context.get_data_type(array.dtype))
+            stride = values[1].type(size) if array.ndim == 1 else builder.extract_value(view.strides, 0)
+            start = cgutils.pointer_add(builder, view.data, builder.mul(values[1], stride))
+            for offset in range(0, size, CACHE_LINE):
+                _fetch(builder, cgutils.pointer_add(builder, start, offset))
         return context.get_dummy_value()
 
-    return types.none(array, types.intp), emit
+    return types.none(arrays, types.intp), emit
 
 
 def _fetch(builder: Any, pointer: Any) -> None:

@@ -14,19 +14,19 @@ from abm.errors import InputError
 
 type Stream = np.ndarray
 
-SEED_LIMIT = 2**53  # so that a seed survives being stored as a float
+SEED_LIMIT = 2**53  # of those that we draw, so that they survive being stored as floats
 _BITS_OF_ONE = uint64(0x3FF << 52)
 
 
-def as_seed(rng: int | np.random.Generator | None) -> int:
-    """The seed that was given, or one drawn from the generator or the operating system."""
+def as_seed(rng: Any) -> int:
+    """The whole number that was given, or one drawn from the operating system or from anything that NumPy can seed."""
     if rng is None:
         return secrets.randbelow(SEED_LIMIT)
-    if isinstance(rng, np.random.Generator):
-        return int(rng.integers(SEED_LIMIT))
-    if not isinstance(rng, int | np.integer) or not 0 <= rng < SEED_LIMIT:
-        raise InputError(f"a seed is a whole number from 0 to 2**53 - 1, not {rng!r}", "rng")
-    return int(rng)
+    try:
+        generator = np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(f"a seed is a whole number of at least 0, not {rng!r}", "rng") from None
+    return int(rng if isinstance(rng, int | np.integer) else generator.integers(SEED_LIMIT))
 
 
 def new_stream(seed: Any) -> Stream:
@@ -34,6 +34,8 @@ def new_stream(seed: Any) -> Stream:
 
     SplitMix64 spreads the seed over the words, at a tiny part of the cost of a SeedSequence.
     """
+    if isinstance(seed, int) and seed >= 2**64:
+        seed = np.random.SeedSequence(seed).generate_state(1, uint64)[0]
     z = np.add.outer(np.arange(1, 5, dtype=uint64) * uint64(0x9E3779B97F4A7C15), np.asarray(seed, dtype=uint64))
     z = (z ^ (z >> 30)) * uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> 27)) * uint64(0x94D049BB133111EB)

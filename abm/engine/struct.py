@@ -7,10 +7,11 @@ import dataclasses
 import functools
 import inspect
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeGuard
 
 import numba
+import numpy as np
 from numba.core import cgutils, types
 from numba.core.imputils import lower_builtin, lower_constant, lower_getattr_generic, lower_setattr_generic
 from numba.core.registry import cpu_target
@@ -61,6 +62,15 @@ class Bundle(Struct):
 @functools.cache
 def _bundle_class(rules: tuple[tuple[str, Any], ...]) -> type:
     return type("Rules", (Bundle,), dict(rules))
+
+
+def arrays_in(value: Any) -> Iterator[np.ndarray]:
+    """Every array in some structs and tuples, however deep."""
+    if isinstance(value, np.ndarray):
+        yield value
+    elif isinstance(value, tuple | Struct):
+        for field in value if isinstance(value, tuple) else vars(value).values():
+            yield from arrays_in(field)
 
 
 class StructType(types.Type):

@@ -37,8 +37,8 @@ class Row(Struct):
         return 0
 
     @rule
-    def _following(self, action: int) -> tuple[Any, int] | None:
-        return (self[action], action + 1) if action < self.size else None
+    def _following(self, action: int) -> tuple[int, int] | None:
+        return (action, action + 1) if action < self.size else None
 
     @rule
     def index(self, action: int) -> Any:

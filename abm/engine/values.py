@@ -1,10 +1,11 @@
-"""Named numbers that rules can assign."""
+"""Named numbers that rules can assign, and a struct's attributes by name."""
 
 import functools
 from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import types
 from numba.extending import NativeValue, intrinsic, models, register_model, typeof_impl, unbox
 
@@ -32,7 +33,12 @@ class _ValuesType(types.Record):
     pass
 
 
-register_model(_ValuesType)(models.RecordModel)
+@register_model(_ValuesType)
+class _Layout(models.PrimitiveModel):
+    """Always an address. Numba would copy a record whenever a rule returns a struct that holds it."""
+
+    def __init__(self, manager: Any, kind: _ValuesType) -> None:
+        super().__init__(manager, kind, ir.ArrayType(ir.IntType(8), kind.size).as_pointer())
 
 
 @functools.cache
@@ -46,7 +52,7 @@ typeof_impl.register(Values)(lambda values, _: _type_of(values._record.dtype))
 
 @unbox(_ValuesType)
 def _unbox(kind: _ValuesType, values: Any, c: Any) -> NativeValue:
-    array, record = types.Array(kind, 0, "C"), c.pyapi.object_getattr_string(values, "_record")
+    array, record = types.Array(numba.from_dtype(kind.dtype), 0, "C"), c.pyapi.object_getattr_string(values, "_record")
     native = c.unbox(array, record)
     c.pyapi.decref(record)
     return NativeValue(c.context.make_array(array)(c.context, c.builder, native.value).data, native.is_error)
@@ -61,3 +67,13 @@ def replaced(_: Any, struct: StructType, name: types.StringLiteral, value: types
         return builder.insert_value(values[0], cast, list(struct.fields).index(name.literal_value))
 
     return struct(struct, name, value), emit
+
+
+@intrinsic(prefer_literal=True)
+def attribute(_: Any, struct: StructType, name: types.StringLiteral) -> Any:
+    """getattr, for a name that is known when the rule is compiled."""
+
+    def emit(context: Any, builder: Any, _: Any, values: list) -> Any:
+        return builder.extract_value(values[0], list(struct.fields).index(name.literal_value))
+
+    return struct.fields[name.literal_value](struct, name), emit

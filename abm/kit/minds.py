@@ -1,108 +1,209 @@
-"""How the agents of a LearningGridModel choose and learn.
+"""A mind, as rules see it: one bank of automata, and the feedback that it learns from.
 
-Users' rules call these, so each checks the rows, situations, actions and rewards that it is given.
+The bank has a slot for each situation of each owner. An owner is an agent, a group, or all agents together.
 """
 
+import dataclasses
 import math
 from typing import Any
 
 import numpy as np
 
-from abm.engine.log import lengthened
+from abm.engine.checks import checked, checking
+from abm.engine.prefetch import prefetch
 from abm.engine.rules import rule
+from abm.engine.streams import Stream
 from abm.engine.struct import Struct
+from abm.engine.table import Row
 from abm.errors import InputError
-from abm.kit.residents import as_index
-from abm.learners.base import Learner
-from abm.learners.outcome import EVERY_ACTION, TERMINAL, UNSEEN, outcome_of
-from abm.learners.policy import choice_in_range
+from abm.kit.population import NO_SUCH_AGENT
+from abm.learners.outcome import TERMINAL, UNSEEN, outcome_of
+from abm.learners.policy import checked_choice
+
+NO_SUCH_SITUATION = "there is no such situation. They count from 0, up to the model's `situations`"
+NO_SUCH_ACTION = "there is no such action. They count from 0, up to the model's `actions`"
+NO_SUCH_MODULE = "there is no such module. They count from 0, up to the `modules` of the model's feedback"
 
 
-class Minds(Struct):
-    """One bank, in which each row of the population has a slot for each situation. If `shared`, all use row 0's."""
-
-    def __init__(
-        self,
-        learner: Learner,
-        rows: int,
-        situations: int,
-        actions: int,
-        reward_range: tuple[float, float],
-        shared: bool,
-    ) -> None:
-        self.situations, self.shared, self.reward_range = situations, shared, reward_range
-        self.needs_range = learner.takes == "return"
-        self.bank = learner.bank(np.full(rows * situations, actions), reward_range=reward_range)
-        self.memories = _of_slots(self.bank)
-        self.blank = _of_slots(learner.bank(np.full(situations, actions), reward_range=reward_range))  # for one row
-        self.owner = np.zeros(rows, np.int64)  # [row]: the id of the agent whose memories it holds
-
-    def take_over(self, smaller: "Minds") -> None:
-        for name in self.bank.memories():
-            held = _array(smaller.bank, name)
-            _array(self.bank, name)[: len(held)] = held
-        self.owner = lengthened(smaller.owner, len(self.owner))
+@dataclasses.dataclass
+class Mind(Struct):
+    bank: Any
+    feedback: Any
+    habits: Any  # the rules `owner`, `mask` and `tuned`: see mind_settings.py
+    situations: int
+    modules: int
+    reward_range: tuple[float, float]
+    needs_range: bool
+    is_shared: bool
+    memories: tuple[np.ndarray, ...]  # the bank's own arrays
+    blank: tuple[np.ndarray, ...]  # the same for one owner who has learned nothing
 
     @rule
-    def overwrite(self, row: int, source: tuple[np.ndarray, ...], source_row: int) -> None:
+    def serve(self, operation: Any, state: Any, row: int, *arguments: Any) -> Any:
+        return operation(self, state, row, *arguments)
+
+    @rule
+    def slot(self, records: np.ndarray, row: int, situation: int) -> int:
+        owner = self.habits.owner(records, checked(row, len(records), NO_SUCH_AGENT))
+        return owner * self.situations + checked(situation, self.situations, NO_SUCH_SITUATION)
+
+    @rule
+    def choose(self, state: Any, row: int, situation: int, stream: Stream) -> int:
+        records = state.population.records
+        slot, bank = self.slot(records, row, situation), self.habits.tuned(self.bank, records, row)
+        return checked_choice(bank, slot, self.habits.mask(state, row, situation), stream)
+
+    @rule
+    def chances(self, state: Any, row: int, situation: int) -> Row:
+        records = state.population.records
+        slot, bank = self.slot(records, row, situation), self.habits.tuned(self.bank, records, row)
+        return bank.probabilities(slot, self.habits.mask(state, row, situation))
+
+    @rule
+    def merits(self, state: Any, row: int, situation: int) -> Row:
+        records = state.population.records
+        slot, bank = self.slot(records, row, situation), self.habits.tuned(self.bank, records, row)
+        return bank.merits(slot, self.habits.mask(state, row, situation))
+
+    @rule
+    def learn(self, state: Any, row: int, situation: int, action: int, reward: float, following: int) -> None:
+        records, (low, high) = state.population.records, self.reward_range
+        slot, bank = self.slot(records, row, situation), self.habits.tuned(self.bank, records, row)
+        if checking() and (not math.isfinite(reward) or (self.needs_range and not low <= reward <= high)):
+            raise InputError("a reward must be finite, and lie in the model's reward_range")
+        next_slot = TERMINAL if following == TERMINAL else self.slot(records, row, following)
+        offered = self.habits.mask(state, row, situation if following == TERMINAL else following)
+        outcome = outcome_of(reward, self.reward_range, next_slot, offered, UNSEEN)
+        bank.learn(slot, checked(action, bank.actions(slot), NO_SUCH_ACTION), outcome, state.stream)
+
+    @rule
+    def review(self, state: Any, row: int, situation: int, earned: float, module: int) -> None:
+        records = state.population.records
+        slot, bank = self.slot(records, row, situation), self.habits.tuned(self.bank, records, row)
+        agent, own_slot = (
+            row * self.modules + checked(module, self.modules, NO_SUCH_MODULE),
+            row * self.situations + situation,
+        )
+        _require_finite(earned)
+        offered = self.habits.mask(state, row, situation)
+        self.feedback.arrive(bank, agent, slot, own_slot, offered, earned, state.clock[0] + 1, state.stream)
+
+    @rule
+    def commit(self, state: Any, row: int, situation: int, action: int, earned: float, module: int) -> None:
+        slot = self.slot(state.population.records, row, situation)
+        agent, own_slot = (
+            row * self.modules + checked(module, self.modules, NO_SUCH_MODULE),
+            row * self.situations + situation,
+        )
+        _require_finite(earned)
+        if checking():
+            checked(action, self.bank.actions(slot), NO_SUCH_ACTION)
+        self.feedback.chose(agent, slot, own_slot, action, earned, state.clock[0] + 1)
+
+    @rule
+    def report_move(self, state: Any, row: int, situation: int, action: int, cost: float, following: int) -> None:
+        records = state.population.records
+        slot, bank = self.slot(records, row, situation), self.habits.tuned(self.bank, records, row)
+        _require_finite(cost)
+        if checking():
+            checked(action, bank.actions(slot), NO_SUCH_ACTION)
+        next_slot = TERMINAL if following == TERMINAL else self.slot(records, row, following)
+        offered = self.habits.mask(state, row, situation if following == TERMINAL else following)
+        self.feedback.moved(bank, slot, action, cost, next_slot, offered, state.stream)
+
+    @rule
+    def report_route(self, state: Any, row: int, situation: int, action: int, cost_to_go: float) -> None:
+        records = state.population.records
+        slot, bank = self.slot(records, row, situation), self.habits.tuned(self.bank, records, row)
+        if checking() and not 0 <= cost_to_go < math.inf:
+            raise InputError("a route's cost must be finite and at least 0")
+        if checking():
+            checked(action, bank.actions(slot), NO_SUCH_ACTION)
+        self.feedback.finished(bank, slot, action, cost_to_go, state.stream)
+
+    @rule
+    def teach(self, state: Any, row: int, pupil: int) -> None:
+        records = state.population.records
+        teacher = self.slot(records, row, 0) // self.situations
+        self._overwrite(self.slot(records, pupil, 0) // self.situations, self.memories, teacher)
+
+    @rule
+    def forget(self, state: Any, row: int) -> None:
+        """Rows are reused, so a newborn's still holds what its last occupant learned."""
+        if not self.is_shared:
+            self._overwrite(row, self.blank, 0)
+        agents = range(row * self.modules, (row + 1) * self.modules)
+        self.feedback.forget(agents, range(row * self.situations, (row + 1) * self.situations), self.is_shared)
+
+    @rule
+    def fetch(self, state: Any, row: int, situation: int, is_near: bool) -> None:
+        slot = self.slot(state.population.records, row, situation)
+        if checking():
+            self.bank.actions(slot)  # which refuses a slot that does not exist
+        if not is_near:
+            prefetch(self.bank.scratch, slot)  # where its rows start
+        else:
+            prefetch(self.bank, slot)
+            prefetch(self.feedback, slot)
+
+    @rule
+    def end_tick(self) -> None:
+        self.bank.end_tick()
+
+    @rule
+    def _overwrite(self, owner: int, source: tuple[np.ndarray, ...], source_owner: int) -> None:
         for index in range(len(self.memories)):
             size = len(self.blank[index])
             for j in range(size):
-                self.memories[index][row * size + j] = source[index][source_row * size + j]
-
-
-def _array(bank: Learner, name: str) -> np.ndarray:
-    memory = getattr(bank, name)
-    return getattr(memory, "values", memory)
-
-
-def _of_slots(bank: Learner) -> tuple[np.ndarray, ...]:
-    names = [name for name, memory in bank.memories().items() if memory.per != "bank"]
-    return tuple(_array(bank, name) for name in names) or (np.zeros(0),)  # Numba cannot index an empty tuple
+                self.memories[index][owner * size + j] = source[index][source_owner * size + j]
 
 
 @rule
-def choose(state: Any, row: int, situation: int) -> int:
-    """The action, counting from 0, that the agent takes in this situation."""
-    return choice_in_range(state.minds.bank, slot_of(state, row, situation), EVERY_ACTION, state.stream)
+def _require_finite(number: float) -> None:
+    if checking() and not math.isfinite(number):
+        raise InputError("a reward or a cost must be finite")
 
 
-@rule
-def learn(state: Any, row: int, situation: int, action: int, reward: float, next_situation: int = TERMINAL) -> None:
-    """Tell the agent what came of its action. Q-learning also wants to know what follows, if anything does."""
-    minds, slot = state.minds, slot_of(state, row, situation)
-    low, high = minds.reward_range
-    if action < 0 or action >= minds.bank.actions(slot):
-        raise IndexError("there is no such action. They count from 0, up to the model's `actions`")
-    if not math.isfinite(reward * 1.0) or (minds.needs_range and not low <= reward <= high):
-        raise InputError("a reward must be finite, and lie in the model's reward_range")
-    next_slot = TERMINAL if next_situation == TERMINAL else slot_of(state, row, next_situation)
-    outcome = outcome_of(reward * 1.0, minds.reward_range, next_slot, EVERY_ACTION, UNSEEN)
-    minds.bank.learn(slot, as_index(action), outcome, state.stream)
+def _by_kind(operation: Any) -> Any:
+    @rule
+    def method(self: Any, state: Any, row: int, *arguments: Any) -> Any:
+        return self.serve(operation, state, row, *arguments)
+
+    return method
 
 
-@rule
-def teach(state: Any, teacher: int, pupil: int) -> None:
-    """Replace all that the pupil has learned by a copy of what the teacher has."""
-    source = _mind_of(state, teacher)
-    state.minds.overwrite(_mind_of(state, pupil), state.minds.memories, source)
+@dataclasses.dataclass
+class SeveralMinds(Struct):
+    """One kind's own mind, and that of all the other kinds, which may be several again."""
 
+    kind: int
+    own: Mind
+    others: Any
 
-@rule
-def slot_of(state: Any, row: int, situation: int) -> int:
-    if situation < 0 or situation >= state.minds.situations:
-        raise IndexError("there is no such situation. They count from 0, up to the model's `situations`")
-    return _mind_of(state, row) * state.minds.situations + situation
+    choose, chances, merits = _by_kind(Mind.choose), _by_kind(Mind.chances), _by_kind(Mind.merits)
+    learn, review, commit = _by_kind(Mind.learn), _by_kind(Mind.review), _by_kind(Mind.commit)
+    report_move, report_route = _by_kind(Mind.report_move), _by_kind(Mind.report_route)
+    forget, fetch = _by_kind(Mind.forget), _by_kind(Mind.fetch)
 
+    @rule
+    def serve(self, operation: Any, state: Any, row: int, *arguments: Any) -> Any:
+        kinds = state.population.kind
+        if kinds[checked(row, len(kinds), NO_SUCH_AGENT)] == self.kind:
+            return operation(self.own, state, row, *arguments)
+        return self.others.serve(operation, state, row, *arguments)
 
-@rule
-def _mind_of(state: Any, row: int) -> int:
-    """Rows are reused, so an agent's first use of its row wipes what the last occupant learned."""
-    minds = state.minds
-    state.residents.is_listed(row)  # refuses a row that does not exist. The dead may still learn, for the others' sake.
-    if minds.shared:
-        return 0
-    if minds.owner[row] != state.population.id[row]:
-        minds.owner[row] = state.population.id[row]
-        minds.overwrite(row, minds.blank, 0)
-    return as_index(row)
+    @rule
+    def teach(self, state: Any, row: int, pupil: int) -> None:
+        kinds = state.population.kind
+        is_own = kinds[checked(row, len(kinds), NO_SUCH_AGENT)] == self.kind
+        if is_own != (kinds[checked(pupil, len(kinds), NO_SUCH_AGENT)] == self.kind):
+            raise InputError("an agent cannot teach one whose kind has another mind")
+        if is_own:
+            self.own.teach(state, row, pupil)
+        else:
+            self.others.teach(state, row, pupil)
+
+    @rule
+    def end_tick(self) -> None:
+        self.own.end_tick()
+        self.others.end_tick()

@@ -1,9 +1,7 @@
-"""The base model: Mesa's face on a state of arrays that compiled rules advance."""
+"""The model: Mesa's face on a state of arrays, a space, kinds of agent, a schedule and minds."""
 
-import functools
-import inspect
-import io
 import math
+import operator
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, ClassVar
@@ -12,19 +10,22 @@ import mesa
 import numpy as np
 from mesa.discrete_space import DiscreteSpace
 
-import abm
 from abm.engine import mistakes
-from abm.engine.rules import Caller, rule
-from abm.engine.streams import as_seed
-from abm.errors import InputError, suggest
-from abm.kit.agent import Agent, idle
+from abm.engine.rules import Caller
+from abm.engine.streams import as_seed, new_stream
+from abm.errors import InputError, blame
+from abm.kit import bridge, checks, learning
+from abm.kit.agent import Agent, computed
+from abm.kit.changes import Changes, checked_changes, read_change
+from abm.kit.composing import nothing
+from abm.kit.layout import Layout, layout_of
+from abm.kit.schedule import DeclaredSchedule, Schedule
+from abm.kit.storage import Storage
 from abm.params import Params
 from abm.scene import CURVES, Chart, Scene
-from abm.spaces.places import NOWHERE, Places
+from abm.spaces.places import GridPlaces, Places
 
-# Both are in agent-ticks.
-LONG_STEP = 30_000  # enough to hide what a Mesa step costs
-LONGEST_CALL = 500_000  # few enough that Ctrl-C is answered at once
+LONG_STEP = 30_000  # agent-ticks: enough to hide what a Mesa step costs
 
 
 class _AllMetrics:
@@ -34,118 +35,108 @@ class _AllMetrics:
         return Chart("value", (model or model_class).metric_names[: len(CURVES)])
 
 
-@rule
-def nothing(state: Any) -> None:
-    pass
-
-
 class Model(mesa.Model):
-    """A subclass names its parameters, agents and metrics, and builds its state.
+    """A subclass declares its kinds and its values, and adds the first agents in `populate`.
 
-    `rng` is the seed. `agent_class` is a subclass of the model's own agent class. One Mesa step is `ticks_per_step`
-    ticks and one row of the data collector; see `run` for when that is left out. All other keywords are parameters.
+    `rng` is the seed. `agent_class` is a subclass of one of the model's agent classes. One Mesa step is
+    `ticks_per_step` ticks and one row of the data collector; see `run` for when that is left out. `changes` plans new
+    options, each as "slip=0.5@1000". All other keywords are options.
     """
 
     params_class: ClassVar[type[Params]] = Params
-    agent_class: type[Agent] = Agent
-    end_tick: ClassVar[Callable[[Any], None]] = nothing  # the rule that follows the agents' own, as end_tick(state)
-    metric_names: ClassVar[tuple[str, ...]] = ()  # each is a property
+    agent_class: type[Agent] = Agent  # of a model that declares no kinds
+    begin_tick: ClassVar[Any] = nothing  # a rule of (state), before the agents' turns
+    end_tick: ClassVar[Any] = nothing  # and after them
+    births_per_agent: ClassVar[int] = 1  # the most in one tick. Room is made beforehand; exceeding it is an error.
+    metric_names: tuple[str, ...] = ()  # each is a property. The kinds and the shown values are added.
     chart: Chart = _AllMetrics()  # type: ignore[assignment]
     default_ticks: int = 1000  # long enough to show the model's point
     ticks_per_row = 1  # the fewest between the rows that `abm run --out` stores: more, where metrics are costly
+    params: Any
     places: Places
-    _tick_rules: ClassVar[tuple[str, ...]] = ("end_tick",)
-    _state_needs: ClassVar[tuple[str, ...]] = ("clock", "place")
+    running: bool
+    _storage: Storage | None = None
+    _is_built = False
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        checks.check_names(cls, Model, layout := Layout(cls, None))  # not kept: an unpickled class is still empty
+        declared = tuple(name for name in layout.metric_names if name not in cls.metric_names)
+        cls.metric_names = (
+            (*declared, *cls.metric_names) if "metric_names" in vars(cls) else (*cls.metric_names, *declared)
+        )
 
     def __init__(
         self,
         *,
-        rng: int | np.random.Generator | None = None,
+        rng: Any = None,
         ticks_per_step: int | None = None,
         agent_class: type[Agent] | None = None,
         **options: Any,
     ) -> None:
-        self.seed = as_seed(rng)
-        super().__init__(rng=self.seed)
-        self.params: Any = self.params_class(**options)
+        scenario_seed = bridge.take_scenario(options)
+        self.seed = as_seed(scenario_seed if rng is None else rng)
+        bridge.start(self, self.seed, self._whole_step)
+        self.given = dict(options)  # what builds this model afresh, with its seed. `params` also holds what it settles.
+        changes = () if "changes" in self.params_class.model_fields else options.pop("changes", ())
+        self._options, self.params = options, self.params_class(**options)
         self.ticks_per_step = None if ticks_per_step is None else _count(ticks_per_step, 1, "ticks_per_step")
+        self.declarations = layout_of(type(self), agent_class)
         if agent_class is not None:
-            if not (isinstance(agent_class, type) and issubclass(agent_class, self.agent_class)):
-                raise InputError(f"must be a subclass of {self.agent_class.__name__}", "agent_class")
+            checks.check_names(type(self), Model, self.declarations)
             self.agent_class = agent_class
-        self.call, self._loops = Caller(), Caller(trusting=True)
+            self.metric_names = tuple(dict.fromkeys([*self.metric_names, *self.declarations.metric_names]))
+        self.call = Caller()
         self.input_files: list[Path] = []
         # A signal handler or another thread may set this, to stop in mid-step, after a whole tick.
         self.interrupted = False
         self._step_length: int | None = None
-        self._views: dict[int, Agent] | None = None  # by row
-        self._row_on_offer: int | None = None
-        self._grid: DiscreteSpace | None = None
+        self._views, self._timetable = bridge.Views(self), Changes(self)
 
-        self._check_rules()
+        checks.check_rules(self)
         with mistakes.explaining_options(self):
-            self.state = self.build()
-        self._check_state()
-        if self._agents_override("__init__"):
-            self._make_agents()  # a user's __init__ may draw numbers or move the agent, so it cannot wait
+            self.state: Any = self.build()
+        if self._storage is None:
+            self._take_own_state()
+        checks.check_metrics(self)
+        self._plan_options([changes] if isinstance(changes, str) else changes)
+        if self._schedule.overrides("__init__"):
+            self._views.make_agents()  # a user's __init__ may draw numbers or move the agent, so it cannot wait
+        self._is_built = True
         self.advance(0)  # finds or compiles the code now, so that any fault in it shows here
         self.datacollector = mesa.DataCollector({name: name for name in ("tick", *self.metric_names)})
         self.datacollector.collect(self)
 
+    # What a subclass writes.
+
+    def make_places(self) -> Places:
+        """The space. By default it is one cell, in which all are well mixed."""
+        return GridPlaces.joined_by([(0, 0)], np.ones((1, 1), bool))
+
+    def extra_state(self) -> dict[str, Any]:
+        """Further arrays, numbers, structs or logs that rules see in the state, by name."""
+        return {}
+
+    def populate(self) -> None:
+        """Call `add`, and set the cells' values in `self.state`. Draw from `self.rng`."""
+        raise mistakes.in_class(type(self), "needs a method populate(self), which adds the first agents")
+
     def build(self) -> Any:
-        """Set `places` and return the state: a NamedTuple with at least `clock` ([tick]) and `place` ([agent])."""
-        raise mistakes.in_class(type(self), "needs a method build(self), which returns its state")
+        """Make the state from the declarations.
+
+        A world that is no population may instead set `places` and return a NamedTuple of its own, with at least
+        `clock` ([tick]) and `place` ([agent]).
+        """
+        self.places = self.make_places()
+        self._storage = Storage(self)
+        self._schedule: Schedule = DeclaredSchedule(self, self._storage)
+        self._storage.extend(self.extra_state())
+        with mistakes.refusing_unseeded_draws("self.rng", type(self).populate):
+            self.populate()
+        return self.state
 
     def scene(self) -> Scene:
         raise mistakes.in_class(type(self), "needs a method scene(self) to be drawn")
-
-    @property
-    def agent_classes(self) -> tuple[type[Agent], ...]:
-        return (self.agent_class,)
-
-    def _agents_override(self, method: str) -> bool:
-        return any(getattr(cls, method) is not getattr(Agent, method) for cls in self.agent_classes)
-
-    def _check_rules(self) -> None:
-        for name in self._tick_rules:
-            mistakes.require_rule(type(self), name, ("state",))
-        for cls in self.agent_classes:
-            if cls is Agent:
-                raise mistakes.in_class(type(self), "needs an agent_class, whose rule says what each agent does")
-            if cls.rule is idle and cls.step is Agent.step:
-                raise mistakes.in_class(cls, "does nothing. Give it rule = an @abm.rule function of (state, row)")
-            mistakes.require_rule(cls, "rule", ("state", "row"))
-
-    def _check_state(self) -> None:
-        cls = type(self)
-        if missing := [name for name in self._state_needs if not hasattr(self.state, name)]:
-            raise mistakes.in_class(cls, f"must return a state from build(self) that has {' and '.join(missing)}")
-        if not hasattr(self, "places"):
-            raise mistakes.in_class(cls, "must set self.places in build(self)")
-        mistakes.require_tuple(cls, "metric_names")
-        for name in {*self.chart.metrics} - {*self.metric_names}:
-            raise mistakes.in_class(cls, f"has no metric {name!r} for its chart. {suggest(name, self.metric_names)}")
-        for name in self.metric_names:
-            if inspect.isfunction(getattr(cls, name, None)):
-                raise mistakes.in_class(cls, f"needs @property above its metric {name}")
-            if not (hasattr(cls, name) or hasattr(cls, "__getattr__") or hasattr(self, name)):
-                raise mistakes.in_class(cls, f"has no property for its metric {name!r}. {suggest(name, vars(cls))}")
-
-    def _repr_png_(self) -> bytes | None:
-        """How a notebook displays a model: as a still picture, if it has a scene."""
-        if type(self).scene is Model.scene:
-            return None
-        image = io.BytesIO()
-        abm.draw(self).savefig(image, format="png", dpi=80)  # loaded on first use, so the engine needs no Matplotlib
-        return image.getvalue()
-
-    @property
-    def tick(self) -> int:
-        return int(self.state.clock[0])
-
-    def metrics(self) -> dict[str, float | None]:
-        """What the model measures, from its state alone. A value that does not exist is None."""
-        return {name: getattr(self, name) for name in self.metric_names}
 
     def tables(self) -> dict[str, Any]:
         """Further results, as DataFrames by name. `abm run --out` stores each as NAME.parquet."""
@@ -154,6 +145,125 @@ class Model(mesa.Model):
     def result_files(self) -> dict[str, str]:
         """Further results, as text by file name. `abm run --out` stores each."""
         return {}
+
+    def work_per_tick(self) -> int:
+        """In turns of an ordinary agent. Weigh costly turns, so that Ctrl-C is still answered at once."""
+        return max(self.state.population.counts.size if self._storage else len(self.state.place), 1)
+
+    def open_links(self) -> np.ndarray:
+        """[link]: whether Mesa's cells show it. After a change, call `refresh_cells`."""
+        return np.ones(len(self.places.target), bool)
+
+    def set_link(self, source: Any, target: Any, is_open: bool) -> None:
+        """What Mesa's `grid.add_connection` and `grid.remove_connection` do."""
+        raise InputError(f"the links of {type(self).__name__} are fixed when it is made")
+
+    # Agents.
+
+    def add(self, agent_class: type[Agent], count: int = 1, *, cells: Any = None, **values: Any) -> np.ndarray:
+        """The rows of new agents, in random cells unless those are given. A value is one for all, or one for each."""
+        with mistakes.blaming_caller():
+            if self._storage is None:
+                raise InputError(f"{type(self).__name__} makes its own agents: set how many through its parameters")
+            was_extinct = self.extinct
+            rows = self._storage.add(self.declarations.kind_of(agent_class), count, cells, values)
+        self.running = self.running or bool(was_extinct and count)
+        self._views.follow()
+        return rows
+
+    @computed
+    def living_rows(self) -> np.ndarray:
+        return self.state.population.living_rows if self._storage else np.flatnonzero(self.state.place >= 0)
+
+    @computed
+    def population(self) -> int:
+        return int(self.state.population.totals.sum()) if self._storage else len(self.living_rows)
+
+    @computed
+    def extinct(self) -> int:
+        """1 if all have died, else 0."""
+        return int(not self.state.population.totals.any() if self._storage else not len(self.living_rows))
+
+    def rows_with(self, name: str) -> np.ndarray:
+        """The rows of the living agents whose kinds declare this per_agent value."""
+        rows, has_it = (
+            self.state.population.living_rows,
+            [name in values for values in self.declarations.values_by_kind],
+        )
+        return rows if all(has_it) else rows[np.array(has_it)[self.state.population.kind[rows]]]
+
+    def probabilities(self, agent: Agent | int, situation: Any = 0) -> np.ndarray:
+        """The chance that an agent, or the one in a row, takes each action. Several situations' come end to end."""
+        if isinstance(agent, Agent):
+            agent.require_alive()
+        row, situations = agent.row if isinstance(agent, Agent) else operator.index(agent), np.array(situation, ndmin=1)
+        found = np.empty(len(situations) * self._minds().most_actions)
+        return found[
+            : self.call(learning.list_chances, self.state, row, situations.astype(np.int64, casting="safe"), found)
+        ]
+
+    def observations(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The ids of the living in order, the situation that each is in now, and their masks as [agent, action]."""
+        most_actions, ids, rows = (
+            self._minds().most_actions,
+            self.state.population.id,
+            self.state.population.living_rows,
+        )
+        rows = rows[np.argsort(ids[rows])].astype(np.int64)
+        situations, masks = np.zeros(len(rows), np.int64), np.zeros((len(rows), most_actions), bool)
+        self.call(learning.observe_all, self.state, rows, situations, masks)
+        return ids[rows], situations, masks
+
+    # Options.
+
+    def settle(self, **options: Any) -> None:
+        """Put what the model has worked out, such as a map's width, into `params`. `given` stays as it was."""
+        object.__setattr__(self, "params", self.params.model_copy(update=options))
+        if self._storage:
+            self._storage.take_new_options()
+            self.call, self._schedule.call = Caller(), Caller(trusting=True)  # an option may have changed its type
+
+    def set(self, **options: Any) -> None:
+        """Change options from the next tick on. The change is added to `given`, which so still repeats the run."""
+        for name, value in self._change_options(options).items():
+            earlier = self.given.get("changes", ())
+            self.given["changes"] = (
+                *([earlier] if isinstance(earlier, str) else earlier),
+                f"{name}={value}@{self.tick}",
+            )
+
+    def schedule_change(self, tick: int, change: Callable[..., Any], *arguments: Any, waits: bool = False) -> None:
+        """Call `change(*arguments)` once this many ticks have passed. If it `waits`, not before the next one begins."""
+        self._timetable.plan(_count(tick, self.tick if self._is_built else 0, "tick"), change, arguments, waits)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if self._is_built and name == "params":
+            self.set(**{option: new for option, new in value if new is not getattr(self.params, option, None)})
+        elif self._is_built and name not in vars(self) and name in self._option_names and not self._takes(name):
+            self.set(**{name: value})
+        elif self._is_built and name in self.declarations.summaries:
+            raise InputError(f"{mistakes.caller()}: {name} is measured from the agents, and cannot be assigned")
+        else:
+            super().__setattr__(name, value)
+
+    def __getattr__(self, name: str) -> Any:
+        if "declarations" in vars(self) and not hasattr(type(self), name):
+            if value := self.declarations.summaries.get(name):
+                values = self.state.agents[value.name][self.rows_with(value.name)]
+                return int(np.count_nonzero(values)) if value.is_flag else float(values.mean()) if len(values) else None
+            if self._is_built and name in self._option_names:
+                return getattr(self.params, name)
+        return super().__getattribute__(name)
+
+    # Running.
+
+    @property
+    def tick(self) -> int:
+        return int(self.state.clock[0])
+
+    def metrics(self) -> dict[str, float | None]:
+        """What the model measures, from its state alone. A value that does not exist is None."""
+        return {name: getattr(self, name) for name in self.metric_names}
 
     def step(self) -> None:
         self.advance(self._step_length or self.ticks_per_step or 1)
@@ -167,13 +277,11 @@ class Model(mesa.Model):
         """
         ticks = self.default_ticks if ticks is None else _count(ticks, 0, "ticks")
         end = self.tick + ticks
-        long_step = 10 ** math.ceil(math.log10(max(LONG_STEP / self._turns_per_tick(), ticks / 1000, 1)))
+        long_step = 10 ** math.ceil(math.log10(max(LONG_STEP / self.work_per_tick(), ticks / 1000, 1)))
         try:
             while self.running and not self.interrupted and (left := end - self.tick) > 0:
                 self._step_length = min(self.ticks_per_step or (1 if self._counts_steps() else long_step), left)
                 self.step()
-                if self.tick == end - left and self.running and not self.interrupted:
-                    raise InputError(f"{type(self).__name__}.step must call super().step(), which makes the ticks pass")
         finally:
             self._step_length = None
 
@@ -184,63 +292,39 @@ class Model(mesa.Model):
         elif self.running:
             self.advance(ticks)
 
-    def _turns_per_tick(self) -> int:
-        return len(self.state.place)
-
-    def _counts_steps(self) -> bool:
-        return type(self).step is not Model.step or len(self._event_list) > 1  # one event is the next step itself
-
     def advance(self, ticks: int) -> None:
-        """The ticks within one step: in the compiled loop, unless the agents have a `step` of their own."""
-        if self._agents_override("step"):
-            for _ in range(ticks):
-                if self.interrupted:
-                    break
-                self.agents_by_type[self.agent_class].do("step")
-                self.call(_tick_closer(type(self).end_tick), self.state)
-                self._follow_rows()
-            return
-        loop = tick_loop(self.agent_class.rule, type(self).end_tick)
-        at_once = max(LONGEST_CALL // self._turns_per_tick(), 1)
-        try:
-            for done in range(0, ticks or 1, at_once):
-                self._loops(loop, self.state, min(at_once, ticks - done))
-                if self.interrupted:
-                    break
-        finally:
-            self._follow_rows()
+        """The ticks within one step, and the changes that are planned for them."""
+        end = self.tick + ticks
+        while True:
+            self._timetable.make_due(is_beginning=self.tick < end and not self.interrupted)
+            pause = int(min(end, self._timetable.next_tick))
+            self._schedule.run(pause - self.tick)
+            if self.tick < pause or self.interrupted or pause == end or (self._storage and not self.running):
+                break
+        self._timetable.make_due(is_beginning=False)
 
-    # Mesa's agents and cells are slow to make and most runs need neither, so they are made when first asked for.
+    # Mesa's side.
 
     @property
     def grid(self) -> DiscreteSpace:
-        if self._grid is None:
-            self._grid = self.places.to_mesa(self.random)
-            self._make_agents()
-            self.refresh_cells()
-        return self._grid
-
-    def refresh_cells(self) -> None:
-        """Bring Mesa's cells, if there are any, up to date with the open links and the agents' places."""
-        if self._grid is not None:
-            self.places.connect_cells(self._grid, self.open_links())
-            self._follow_rows()
-
-    def open_links(self) -> np.ndarray:
-        return np.ones(len(self.places.target), bool)
+        return self._views.make_space()
 
     @property
     def has_cells(self) -> bool:
-        return self._grid is not None
+        return self._views.space is not None
+
+    def refresh_cells(self) -> None:
+        """Bring Mesa's cells, if there are any, up to date with the open links and the agents' places."""
+        self._views.connect()
 
     @property
     def agents(self) -> Any:
-        self._make_agents()
+        self._views.make_agents()
         return super().agents
 
     @property
     def agents_by_type(self) -> Any:
-        self._make_agents()
+        self._views.make_agents()
         return super().agents_by_type
 
     @property
@@ -248,65 +332,83 @@ class Model(mesa.Model):
         return list(self.agents_by_type)
 
     def register_agent(self, agent: mesa.Agent) -> None:
-        self._make_agents()  # so that ids follow the rows, whatever other agents a user adds
+        self._views.make_agents()  # so that ids follow the rows, whatever other agents a user adds
         super().register_agent(agent)
+        self._views.number(agent)
 
     def remove_all_agents(self) -> None:
-        self._make_agents()
+        self._views.make_agents()
         super().remove_all_agents()
 
-    def next_row(self) -> int:
-        """The row that the agent now being made will view."""
-        row, self._row_on_offer = self._row_on_offer, None
-        if row is None:
-            raise InputError(f"{type(self).__name__} makes its own agents: set how many through its parameters")
-        return row
+    def reset_rng(self, rng: Any = None) -> None:
+        """Start all the model's draws afresh, the rules' too: from a new seed, or else from its own."""
+        seed = self.seed if rng is None else as_seed(rng)
+        self.rng = np.random.default_rng(seed)
+        self.random.seed(seed)
+        if hasattr(self.state, "stream"):
+            self.state.stream[:] = new_stream(seed)
 
-    def _make_agents(self) -> None:
-        if self._views is None:
-            self._views = {}
-            for row in self._rows_in_use():
-                self._views[row] = self._new_agent(row)
+    def _whole_step(self) -> None:
+        """The class's `step`. If that steps the agents itself, as in Mesa, this ends the tick and collects."""
+        if type(self).step is Model.step:
+            return Model.step(self)
+        self._schedule.by_hand = False
+        tick, rows = self.tick, bridge.rows_collected(self.datacollector)
+        type(self).step(self)
+        if self.tick == tick:
+            self._schedule.finish_tick()
+        if self.tick == tick and self.running and not self.interrupted:
+            raise InputError(
+                f"{type(self).__name__}.step must call super().step() or its agents' step, to make ticks pass"
+            )
+        if self._schedule.by_hand and bridge.rows_collected(self.datacollector) == rows:
+            self.datacollector.collect(self)
+        return None
 
-    def _rows_in_use(self) -> Iterable[int]:
-        return range(len(self.state.place))
+    def _counts_steps(self) -> bool:
+        return type(self).step is not Model.step or bridge.has_events(self)
 
-    def _new_agent(self, row: int) -> Agent:
-        self._row_on_offer = row
-        return self._class_of(row)(self)
+    def _take_own_state(self) -> None:
+        checks.check_own_state(self)
+        has_stages = len(self.declarations.agent_classes[0].stages()) > 1
+        if self.declarations.declares_anything or has_stages or type(self).begin_tick is not nothing:
+            self._storage = Storage(self, self.state)
+        self._schedule = DeclaredSchedule(self, self._storage) if self._storage else Schedule(self)
 
-    def _class_of(self, row: int) -> type[Agent]:
-        return self.agent_class
+    def _add_by_hand(self, agent_class: type[Agent], place: int | None, values: dict[str, Any]) -> int:
+        with self._views.paused():
+            return int(self.add(agent_class, 1, cells=place, **values)[0])
 
-    def _follow_rows(self) -> None:
-        if self.has_cells and self._views:
-            for agent in self._views.values():
-                agent.follow_row()
+    def _minds(self) -> Any:
+        if not (self._storage and self._storage.minds):
+            raise InputError(f"the agents of {type(self).__name__} have no minds: its options need a learner")
+        return self._storage.minds
 
+    @property
+    def _option_names(self) -> Iterable[str]:
+        return self.params_class.model_fields
 
-@functools.cache
-def _tick_closer(end_tick: Callable[[Any], None]) -> Callable[[Any], None]:
-    @rule
-    def close_tick(state: Any) -> None:
-        end_tick(state)
-        state.clock[0] += 1
+    def _takes(self, name: str) -> bool:
+        """Whether the class has something of its own with this name, which says what assigning to it does."""
+        return hasattr(getattr(type(self), name, None), "__set__")
 
-    return close_tick
+    def _plan_options(self, changes: Iterable[str]) -> None:
+        for text in changes:
+            with blame("changes"):
+                tick, options = read_change(text)
+            self._checked(options)
+            self.schedule_change(tick, self._change_options, options)
 
+    def _checked(self, options: dict[str, Any]) -> dict[str, Any]:
+        differing = checked_changes(self.params, self._options, options)
+        if differing and (self._storage is None or self._storage.is_fixed):
+            raise InputError("a model with a state of its own cannot change its options", next(iter(differing)))
+        return differing
 
-@functools.cache
-def tick_loop(step_agent: Callable[[Any, int], None], end_tick: Callable[[Any], None]) -> Callable[[Any, int], None]:
-    close_tick = _tick_closer(end_tick)
-
-    @rule
-    def run_ticks(state: Any, ticks: int) -> None:
-        for _ in range(ticks):
-            for row in range(len(state.place)):
-                if state.place[row] > NOWHERE:  # unlike !=, this spares the rule its checks for a negative index
-                    step_agent(state, row)
-            close_tick(state)
-
-    return run_ticks
+    def _change_options(self, options: dict[str, Any]) -> dict[str, Any]:
+        if differing := self._checked(options):
+            self.settle(**differing)
+        return differing
 
 
 def _count(value: Any, least: int, option: str) -> int:

@@ -1,6 +1,6 @@
 """Models whose replicates run in lanes, with no Mesa model for each."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,9 +8,11 @@ import numpy as np
 from abm.engine.lanes import LANES, Lanes
 from abm.engine.rules import Caller
 from abm.engine.streams import new_stream
-from abm.engine.struct import Struct
+from abm.engine.struct import arrays_in
 from abm.kit.agent import Agent
-from abm.kit.model import LONGEST_CALL, Model, tick_loop
+from abm.kit.loops import own_tick
+from abm.kit.model import Model
+from abm.kit.schedule import LONGEST_CALL
 
 type Metrics = dict[str, np.ndarray]  # a value for each run; NaN where there is none
 
@@ -35,7 +37,7 @@ class PackableModel(Model):
 
     def can_pack(self) -> bool:
         """A subclass may do anything between ticks, so it must declare `observe` again to opt in."""
-        return "observe" in vars(type(self)) and self.agent_class.step is Agent.step
+        return "observe" in vars(type(self)) and self.agent_class.step is Agent.step and self._storage is None
 
     def observed(self) -> np.ndarray:
         self.call(type(self).observe, self.state)
@@ -46,12 +48,12 @@ class PackableModel(Model):
         if self._last[0] != (key := (observed.tobytes(), luck[0], self.tick)):  # a data collector asks for each in turn
             found = self.metrics_from(observed[:, None], luck, self.tick)
             self._last = key, {name: None if np.isnan(value[0]) else value[0].item() for name, value in found.items()}
-        return dict(self._last[1])
+        return self._last[1] | {name: getattr(self, name) for name in self.declarations.metric_names}
 
     def __getattr__(self, name: str) -> Any:
-        if name in type(self).metric_names:
+        if name in type(self).metric_names and name not in self.declarations.metric_names:
             return self.metrics()[name]
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        return super().__getattr__(name)
 
     def replicates(self, seeds: np.ndarray, stops: Sequence[int], enough: Callable[[], bool] = bool) -> list[Metrics]:
         """The metrics at each of the ticks in `stops`, of a run for each seed: exactly what each gives alone.
@@ -63,11 +65,11 @@ class PackableModel(Model):
             # Rules may write to any of these, so each pack starts from copies.
             self._pack = (
                 state,
-                [(array, array.copy()) for array in _arrays(state) if array.flags.writeable],
+                [(array, array.copy()) for array in arrays_in(state) if array.flags.writeable],
                 Caller(trusting=True),
             )
         state, arrays, call = self._pack
-        loop, observe = tick_loop(self.agent_class.rule, type(self).end_tick), type(self).observe
+        loop, observe = own_tick(self.agent_class.rule, type(self).end_tick).run, type(self).observe
         streams = new_stream(np.resize(seeds, -(-len(seeds) // LANES) * LANES))
         observed = np.empty((len(stops), len(state.observed.array), streams.shape[1]))
         luck, done = np.empty((len(stops), streams.shape[1]), np.uint64), 0
@@ -100,11 +102,3 @@ def greedy(merits: np.ndarray, luck: np.ndarray) -> np.ndarray:
         rank = new_stream(luck[undecided])[0] % counts[undecided].astype(np.uint64)
         actions[undecided] = (np.cumsum(tied[:, undecided], axis=0) > rank).argmax(axis=0)
     return actions
-
-
-def _arrays(value: Any) -> Iterator[np.ndarray]:
-    if isinstance(value, np.ndarray):
-        yield value
-    elif isinstance(value, tuple | Struct):
-        for field in value if isinstance(value, tuple) else vars(value).values():
-            yield from _arrays(field)

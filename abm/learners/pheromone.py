@@ -29,7 +29,7 @@ class Pheromone(Learner):
     )
 
     packable = True
-    graded = True  # see feedback.episodic
+    graded = True  # see Episodic in feedback.py
     # Evaporating every trail in every tick would cost far more than the ants do, so a slot catches up when it is used.
     trail = per_action()
     faded = per_bank()  # minus the logarithm of what is left of a trail laid at the start

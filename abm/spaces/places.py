@@ -1,19 +1,18 @@
-"""Places and the one-way links between them, as arrays. Mesa's cells are made from these on request."""
+"""Places and the one-way links between them, as arrays."""
 
 import dataclasses
 import functools
 from collections.abc import Hashable, Sequence
-from random import Random
 from typing import Any
 
 import networkx as nx
 import numpy as np
-from mesa.discrete_space import DiscreteSpace, Network, OrthogonalMooreGrid, OrthogonalVonNeumannGrid
 
 from abm.engine.table import row_starts
 from abm.errors import InputError
 
-NOWHERE = -1  # the place of an agent that has been removed
+# Not -1, which as an index would quietly give the last cell. This is out of range in any array.
+NOWHERE = -(2**31)  # the place of an agent that has died
 
 
 @dataclasses.dataclass
@@ -22,6 +21,11 @@ class Places:
 
     start: np.ndarray
     target: np.ndarray  # where each link leads
+    closed: Any = dataclasses.field(default=None, kw_only=True)  # [place]: whether it is a wall, where none may stand
+
+    def __post_init__(self) -> None:
+        if self.closed is None:
+            self.closed = np.zeros(len(self), bool)
 
     def __len__(self) -> int:
         return len(self.start) - 1
@@ -48,21 +52,6 @@ class Places:
     def place(self, coordinate: Any) -> int:
         raise NotImplementedError
 
-    def to_mesa(self, random: Random) -> DiscreteSpace:
-        raise NotImplementedError
-
-    def connect_cells(self, space: DiscreteSpace, is_open: np.ndarray) -> None:
-        """Make Mesa's cells neighbours exactly where an open link joins them."""
-        cells = [space[self.coordinate(place)] for place in range(len(self))]
-        for cell in cells:
-            cell.connections.clear()
-        for source, target in zip(self.source[is_open].tolist(), self.target[is_open].tolist(), strict=True):
-            if source != target:
-                cells[source].connect(cells[target], self._connection_key(source, target))
-
-    def _connection_key(self, source: int, target: int) -> Any:
-        return self.coordinate(target)
-
 
 @dataclasses.dataclass
 class GridPlaces(Places):
@@ -85,7 +74,8 @@ class GridPlaces(Places):
             ends = [(dx % width, dy % height) for dx, dy in steps]
             exists &= [end not in ends[:i] and (any(end) or not any(steps[i])) for i, end in enumerate(ends)]
         diagonal = any(all(step) for step in steps)
-        return cls(row_starts(exists.sum(axis=-1).ravel()), targets[exists], width, height, diagonal, torus)
+        start = row_starts(exists.sum(axis=-1).ravel())
+        return cls(start, targets[exists], width, height, diagonal, torus, closed=~usable.ravel())
 
     def xy(self, places: Any) -> np.ndarray:
         return np.stack([places % self.width, places // self.width], axis=-1)
@@ -98,14 +88,6 @@ class GridPlaces(Places):
         if not (0 <= x < self.width and 0 <= y < self.height):
             raise InputError(f"{x},{y} is off the grid, which runs from 0,0 to {self.width - 1},{self.height - 1}")
         return y * self.width + x
-
-    def to_mesa(self, random: Random) -> DiscreteSpace:
-        kind = OrthogonalMooreGrid if self.diagonal else OrthogonalVonNeumannGrid
-        return kind((self.width, self.height), torus=self.torus, random=random)
-
-    def _connection_key(self, source: int, target: int) -> tuple[int, int]:
-        dx, dy = target % self.width - source % self.width, target // self.width - source // self.width
-        return (dx if abs(dx) <= 1 else -dx // abs(dx)), (dy if abs(dy) <= 1 else -dy // abs(dy))  # round a torus
 
 
 @dataclasses.dataclass
@@ -127,6 +109,3 @@ class NetworkPlaces(Places):
         graph.add_nodes_from(self.nodes)
         graph.add_edges_from((self.nodes[a], self.nodes[b]) for a, b in zip(self.source, self.target, strict=True))
         return graph
-
-    def to_mesa(self, random: Random) -> DiscreteSpace:
-        return Network(self.to_networkx(), random=random, layout=None)

@@ -1,26 +1,23 @@
 """The ad hoc network, as a Mesa model."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from abm.engine.streams import new_stream
-from abm.errors import InputError, blame
+import abm
+from abm import InputError, blame
 from abm.formats.grid_map import read_map
-from abm.kit.model import Model
-from abm.learners import feedback, policy
-from abm.memory import require_memory
 from abm.models.adhoc import picture, rules
 from abm.models.adhoc.agents import Node
 from abm.models.adhoc.params import AdHocParams
 from abm.models.adhoc.radio import new_radio
 from abm.scene import Chart, Details, Scene, Showcase, cell_at
-from abm.spaces.places import GridPlaces
 
 BYTES_PER_CELL = 120  # for the grid itself, while it is built
 
 
-class AdHoc(Model):
+class AdHoc(abm.Model):
     """Mobile nodes learn to link a source to a sink. The parameters are in params.py."""
 
     params_class = AdHocParams
@@ -33,36 +30,34 @@ class AdHoc(Model):
         speed=10_000,
     )
     default_ticks = 1_000_000
-    places: GridPlaces
+    places: abm.GridPlaces
 
-    def build(self) -> rules.State:
-        params = self.params
-        self.is_open = self._ground()
-        self.places = grid = GridPlaces.joined_by(rules.MOVES, self.is_open)
-        open_cells = np.flatnonzero(self.is_open)
-        source, sink = self._station("source", open_cells[0]), self._station("sink", open_cells[-1])
-        self.params = params.model_copy(
-            update={
-                "width": grid.width,
-                "height": grid.height,
-                "source": grid.coordinate(source),
-                "sink": grid.coordinate(sink),
-            }
-        )
-        bank = params.learner.bank(np.tile(grid.degree, params.nodes))
-        return rules.State(
-            clock=np.zeros(1, np.int64),
-            stream=new_stream(self.seed),
-            place=self.rng.choice(open_cells, params.nodes),
-            first_move=grid.start,
-            destination=grid.target,
-            slip=params.slip,
-            radio=new_radio(grid, source, sink, params.reach, params.nodes),
-            earned=np.zeros(1),
-            recent=np.zeros(rules.WINDOW, bool),
-            learner=bank,
-            feedback=feedback.continuing(bank, params.nodes, reward_range=(0.0, 1.0)),
-        )
+    shuffled, births_per_agent = False, 0
+    feedback = abm.Continuing()
+    earned = abm.per_model(0.0)  # the ticks so far with a link, which is all that each node has been paid
+
+    @property
+    def situations(self) -> int:
+        return len(self.places)
+
+    @property
+    def actions(self) -> np.ndarray:
+        return self.places.degree
+
+    def make_places(self) -> abm.GridPlaces:
+        grid = abm.GridPlaces.joined_by(rules.MOVES, self._ground())
+        open_cells = np.flatnonzero(~grid.closed)
+        source, sink = self._station(grid, "source", open_cells[0]), self._station(grid, "sink", open_cells[-1])
+        self.settle(width=grid.width, height=grid.height, source=source, sink=sink)
+        return grid
+
+    def extra_state(self) -> dict[str, Any]:
+        grid, params = self.places, self.params
+        radio = new_radio(grid, grid.place(params.source), grid.place(params.sink), params.reach)
+        return {"radio": radio, "recent": np.zeros(rules.WINDOW, bool)}  # [tick % WINDOW]: whether it had a link
+
+    def populate(self) -> None:
+        self.add(Node, self.params.nodes)
 
     @property
     def link_rate(self) -> float | None:
@@ -72,11 +67,7 @@ class AdHoc(Model):
     @property
     def automata(self) -> int:
         """One for each node in each open cell."""
-        return self.params.nodes * int(np.count_nonzero(self.is_open))
-
-    def chances(self, node: int, first_cell: int, cells: int) -> np.ndarray:
-        """The probabilities in a node's automata for some cells in a row, one for each of those cells' moves."""
-        return policy.chances(self.call, self.state.learner, node * len(self.places) + first_cell, cells)
+        return self.params.nodes * int(np.count_nonzero(~self.places.closed))
 
     def scene(self) -> Scene:
         return picture.scene(self)
@@ -105,14 +96,14 @@ class AdHoc(Model):
     def _require_memory(self, width: int, height: int, option: str) -> None:
         nodes, learner, cells = self.params.nodes, self.params.learner, width * height
         slots, actions = nodes * cells, nodes * cells * len(rules.MOVES)
-        learning = learner.bank_bytes(slots, actions) + feedback.continuing_bytes(learner, slots, actions)
+        learning = learner.bank_bytes(slots, actions) + self.feedback.bytes_for(learner, slots, actions)
         what = f"a grid of width {width:,} and height {height:,}, with {nodes:,} nodes,"
-        require_memory(BYTES_PER_CELL * cells + 8 * slots + learning, what, "nodes" if nodes > cells else option)
+        abm.require_memory(BYTES_PER_CELL * cells + 8 * slots + learning, what, "nodes" if nodes > cells else option)
 
-    def _station(self, option: str, default: int) -> int:
+    def _station(self, grid: abm.GridPlaces, option: str, default: int) -> tuple[int, int]:
         if (cell := getattr(self.params, option)) is None:
-            return int(default)
+            return grid.coordinate(default)
         with blame(option):
-            if not self.is_open.flat[place := self.places.place(cell)]:
+            if grid.closed[grid.place(cell)]:
                 raise InputError(f"{cell[0]},{cell[1]} is in a wall")
-        return place
+        return cell

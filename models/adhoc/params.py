@@ -4,15 +4,14 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
+from abm import Cell, Changeable, LearningParams
 from abm.formats.grid_map import MapSource
 from abm.learners.base import Learner
 from abm.learners.biased_q import Optimistic
 from abm.learners.esrl import Esrl
 from abm.learners.linear import RewardEpsilonPenalty
-from abm.learners.option import LearningParams
 from abm.learners.parameterized import Parameterized
 from abm.learners.q_learning import QLearning
-from abm.params import Cell
 
 
 class AdHocParams(LearningParams):
@@ -30,7 +29,7 @@ class AdHocParams(LearningParams):
         None, description="The sink's cell, as x,y. By default the last open cell, at the bottom right."
     )
     reach: int = Field(1, ge=1, le=10**9, description="How many cells one radio hop spans, diagonals included.")
-    slip: float = Field(
+    slip: Changeable[float] = Field(
         0.0, ge=0, le=1, description="The chance that a node makes a random move in place of its chosen action."
     )
 

@@ -7,17 +7,20 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from abm import scene as look
+from abm import shown_facts, shown_markers
 from abm.scene import Arrows, Bars, Cells, Details, Layer, Links, Markers, Scene
-from abm.spaces.places import NOWHERE
 
 NODE_COLOURS = (look.BLUE, look.RED, look.PINK, look.ORANGE, look.SKY)  # more nodes than this look alike
 
 
 def scene(model: Any) -> Scene:
     grid, radio, place = model.places, model.state.radio, model.state.place
-    nodes = np.flatnonzero(place != NOWHERE)
+    nodes = model.living_rows
     stations = grid.xy(np.array([radio.source, radio.sink]))
-    layers: list[Layer] = [Cells("wall", look.DARK_GREY, ~model.is_open), *_radio_links(model, stations, place[nodes])]
+    layers: list[Layer] = [
+        Cells("wall", look.DARK_GREY, grid.closed.reshape(grid.height, grid.width)),
+        *_radio_links(model, stations, place[nodes]),
+    ]
     markers = [
         Markers("source", look.BLACK, stations[:1], "square", size=1),
         Markers("sink", look.BLACK, stations[1:], "star", size=1),
@@ -30,7 +33,7 @@ def scene(model: Any) -> Scene:
             shift = 0.6 / len(place) * (node - (len(place) - 1) / 2) * np.array([1, -1])
             layers.append(_policy(model, node, shift))
             markers.append(Markers(f"node {node + 1}", NODE_COLOURS[node], grid.xy(place[[node]]) + shift / 3, size=1))
-    return Scene([*layers, *markers], (grid.width, grid.height))
+    return Scene([*layers, *markers, *shown_markers(model, nodes, grid.xy(place[nodes]))], (grid.width, grid.height))
 
 
 def details(model: Any, cell: int) -> Details:
@@ -38,16 +41,19 @@ def details(model: Any, cell: int) -> Details:
     grid, is_here = model.places, model.state.place == cell
     point, few = grid.xy(np.array(cell)), len(is_here) <= len(NODE_COLOURS)
     moves = [look.direction(step) for step in grid.xy(grid.target[grid.links_from(cell)]) - point]
-    nodes = np.arange(len(is_here)) if few else np.argsort(~is_here, kind="stable")[: len(NODE_COLOURS)]
+    nodes = model.living_rows
+    nodes = nodes if few else nodes[np.argsort(~is_here[nodes], kind="stable")[: len(NODE_COLOURS)]]
+    here = nodes[is_here[nodes]].tolist()
+    facts = {f"node {node + 1}: {name}": value for node in here for name, value in shown_facts(model, node).items()}
     bars = [
         Bars(
             f"Node {node + 1}'s automaton{' (it is here)' if is_here[node] else ''}",
-            list(zip(moves, model.chances(node, cell, 1), strict=True)),
+            list(zip(moves, model.probabilities(node, cell), strict=True)),
             NODE_COLOURS[node if few else 0],
         )
         for node in (nodes.tolist() if moves else [])
     ]
-    return Details("{} {},{}".format("Cell" if moves else "Wall", *point), point, bars=bars)
+    return Details("{} {},{}".format("Cell" if moves else "Wall", *point), point, facts, bars)
 
 
 def _radio_links(model: Any, stations: np.ndarray, cells: np.ndarray) -> list[Layer]:
@@ -65,7 +71,7 @@ def _radio_links(model: Any, stations: np.ndarray, cells: np.ndarray) -> list[La
 def _policy(model: Any, node: int, shift: np.ndarray) -> Arrows:
     """An arrow for the likeliest action in each cell, unless that is to stay. The surer, the bolder."""
     grid = model.places
-    chances = model.chances(node, 0, len(grid))
+    chances = model.probabilities(node, np.arange(len(grid)))
     likeliest = np.lexsort((-chances, grid.source))[grid.start[:-1][grid.degree > 0]]
     shown = likeliest[grid.source[likeliest] != grid.target[likeliest]]
     here, there, chances = grid.xy(grid.source[shown]), grid.xy(grid.target[shown]), chances[shown]

@@ -1,11 +1,10 @@
 """Whether a message from the source, passed from node to node, gets to the sink."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from abm.engine.rules import rule
-from abm.spaces.places import NOWHERE, GridPlaces
+from abm import GridPlaces, rule
 
 
 class Radio(NamedTuple):
@@ -17,13 +16,12 @@ class Radio(NamedTuple):
     y: np.ndarray
     ring: np.ndarray  # [cell]: one bit, for how many hops from the source it lies
     rings_between: int  # the bits of all rings between the source and the sink
-    last_place: np.ndarray  # [node]: where the nodes stood when last asked
     last_answer: np.ndarray  # [0]
     unheard: np.ndarray  # scratch, [cell]: a node stands here that the message has not reached
     heard: np.ndarray  # scratch: the cells that it has reached, in order
 
 
-def new_radio(grid: GridPlaces, source: int, sink: int, reach: int, nodes: int) -> Radio:
+def new_radio(grid: GridPlaces, source: int, sink: int, reach: int) -> Radio:
     x, y = grid.xy(np.arange(len(grid))).T.copy()
     hops = np.minimum(-(-np.maximum(abs(x - x[source]), abs(y - y[source])) // reach), 62)
     return Radio(
@@ -33,12 +31,11 @@ def new_radio(grid: GridPlaces, source: int, sink: int, reach: int, nodes: int) 
         width=grid.width,
         x=x,
         y=y,
-        ring=np.append(1 << hops, 0),  # the last is for NOWHERE
+        ring=np.append(1 << hops, 0),  # the last is for a node that has gone
         rings_between=sum(1 << ring for ring in range(1, hops[sink])),
-        last_place=np.full(nodes, NOWHERE),
         last_answer=np.array([hops[sink] <= 1]),
         unheard=np.zeros(len(grid), bool),
-        heard=np.zeros(nodes + 2, np.int64),
+        heard=np.zeros(len(grid) + 2, np.int64),
     )
 
 
@@ -48,23 +45,22 @@ def in_reach(radio: Radio, a: int, b: int) -> bool:
 
 
 @rule
-def is_linked(radio: Radio, place: np.ndarray) -> bool:
+def is_linked(radio: Radio, place: Any, nodes: Any) -> bool:
     """Two shortcuts spare most floods: nothing changes unless a node moves, and a message cannot skip a ring."""
     moved, empty_rings = False, radio.rings_between
     for node in range(len(place)):
-        moved |= place[node] != radio.last_place[node]
-        empty_rings &= ~radio.ring[place[node]]
-        radio.last_place[node] = place[node]
+        moved |= place[node] != nodes[node].last_place
+        empty_rings &= ~radio.ring[max(place[node], -1)]
+        nodes[node].last_place = place[node]
     if moved:
         radio.last_answer[0] = empty_rings == 0 and _flood(radio, place)
     return radio.last_answer[0]
 
 
 @rule
-def _flood(radio: Radio, place: np.ndarray) -> bool:
+def _flood(radio: Radio, place: Any) -> bool:
     for cell in place:
-        if cell != NOWHERE:
-            radio.unheard[cell] = True
+        radio.unheard[cell] = True
     radio.heard[0], passed_on, heard = radio.source, 0, 1
     while passed_on < heard and not in_reach(radio, radio.heard[passed_on], radio.sink):
         heard = _broadcast(radio, place, radio.heard[passed_on], heard)
@@ -75,12 +71,12 @@ def _flood(radio: Radio, place: np.ndarray) -> bool:
 
 
 @rule
-def _broadcast(radio: Radio, place: np.ndarray, sender: int, heard: int) -> int:
+def _broadcast(radio: Radio, place: Any, sender: int, heard: int) -> int:
     """Add the nodes in reach to those that have heard, going through the nodes or the nearby cells: the fewer."""
     reach = radio.reach
     if len(place) <= (2 * reach + 1) ** 2:
         for cell in place:
-            heard = _listen(radio, cell, heard, (cell != NOWHERE) & in_reach(radio, sender, cell))
+            heard = _listen(radio, cell, heard, in_reach(radio, sender, cell))
     else:
         x, y, height = radio.x[sender], radio.y[sender], radio.y[-1] + 1
         for row in range(max(y - reach, 0), min(y + reach + 1, height)):

@@ -53,7 +53,7 @@ class Ants(WalkingModel):
         errands = rules.OneColony(nest, food, Table(terrain.cost, places.start), *best)
         bank = params.learner.bank(places.degree)
         return self.new_state(
-            params.ants, errands, bank, feedback.episodic(bank, terrain.cost.max(), params.forgetting)
+            params.ants, errands, bank, feedback.Episodic(terrain.cost.max(), params.forgetting).start(bank)
         )
 
     def _ticks_to_learn(self, way: np.ndarray) -> int:

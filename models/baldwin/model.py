@@ -92,7 +92,7 @@ class Baldwin(Model):
     def scene(self) -> Scene:
         return picture.scene(self)
 
-    def _turns_per_tick(self) -> int:
+    def work_per_tick(self) -> int:
         """Weighted by the genes, so that Ctrl-C is answered as soon when they are many."""
         return self.params.population * max(self.params.genes // 20, 1)
 

@@ -82,7 +82,7 @@ class Bandit(TracedModel):
             "least_penalty": least,
         }
 
-    def probabilities(self) -> np.ndarray:
+    def probabilities(self) -> np.ndarray:  # type: ignore[override]
         """The chance of each action; for a continuous action, its mean and its deviation."""
         return (self.observed()[1:3] if self.is_continuous else np.split(self.observed()[1:], 3)[2]).copy()
 

@@ -31,7 +31,7 @@ class Colonies(WalkingModel):
 
     params_class = ColoniesParams
     agent_class = Ant
-    metric_names: tuple[str, ...] = (*TRAFFIC_METRICS, "hypervolume_share", "trips")  # type: ignore[misc]
+    metric_names: tuple[str, ...] = (*TRAFFIC_METRICS, "hypervolume_share", "trips")
     showcase = Showcase(
         "The hasty take the shortest way, and their traffic pushes the shy to another gap. The wary keep to the walls.",
         speed=3000,
@@ -66,7 +66,9 @@ class Colonies(WalkingModel):
         bank = params.learner.bank(np.tile(self.places.degree, colonies))
         jam = tasks.roads.delays(pairs["trips"].sum()) * (1 + tasks.roads.power)
         dearest = tasks.fixed_cost.max() + tasks.congestion.max() * jam.max()
-        return self.new_state(ants, tasks, bank, feedback.episodic(bank, dearest, params.forgetting, params.settling))
+        return self.new_state(
+            ants, tasks, bank, feedback.Episodic(dearest, params.forgetting, params.settling).start(bank)
+        )
 
     def _chart(self, costs: tuple[str, ...]) -> Chart:
         if self.plan.is_traffic:

@@ -126,7 +126,7 @@ class Game(TracedModel):
         """What each player would do if it stopped exploring, counted from 0."""
         return tuple(int(action[0]) for action in self._greedy(self.observed()[:, None], self.state.stream[:1]))
 
-    def probabilities(self) -> list[np.ndarray]:
+    def probabilities(self) -> list[np.ndarray]:  # type: ignore[override]
         """Each player's chance of each action."""
         return np.split(self.observed()[-sum(self.table.shape) :].copy(), np.cumsum(self.table.shape)[:-1])
 

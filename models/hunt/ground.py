@@ -21,12 +21,6 @@ class Ground(NamedTuple):
     destination: np.ndarray  # [cell, action]; a move over an edge leads back to the same cell
 
 
-class Torus(GridPlaces):
-    def _connection_key(self, source: int, target: int) -> tuple[int, int]:
-        dx, dy = super()._connection_key(source, target)
-        return (dx + 1) % self.width - 1, (dy + 1) % self.height - 1
-
-
 def moves_on(wraps: bool) -> np.ndarray:
     return MOVES if wraps else MOVES[:4]
 
@@ -38,7 +32,7 @@ def new_ground(size: int, wraps: bool) -> tuple[Ground, GridPlaces]:
     ]
     destination = np.stack(ends, axis=1, dtype=np.int32)
     start = np.arange(size * size + 1) * len(ends)
-    places = (Torus if wraps else GridPlaces)(start, destination.ravel(), size, size, diagonal=False)
+    places = GridPlaces(start, destination.ravel(), size, size, diagonal=False, torus=wraps)
     return Ground(size, wraps, x, y, destination), places
 
 

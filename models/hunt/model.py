@@ -72,7 +72,7 @@ class Hunt(Model):
                 situations=np.full((SITUATIONS, modules), senses.views - 1),
             ),
             learner=bank,
-            feedback=feedback.continuing(bank, hunters * modules, REWARD_RANGE),
+            feedback=feedback.Continuing(modules).start(bank, REWARD_RANGE, hunters),
             scratch=np.zeros(actions),
         )
 
@@ -137,7 +137,7 @@ class Hunt(Model):
     def details(self, picked: int) -> Details:
         return picture.details(self, picked)
 
-    def _turns_per_tick(self) -> int:
+    def work_per_tick(self) -> int:
         """Weighted by the work in a turn, so that Ctrl-C is answered as soon in a crowded hunt."""
         state, params = self.state, self.params
         lookouts = 1 + params.scouts + params.hunters * state.senses.mutual
@@ -164,7 +164,7 @@ class Hunt(Model):
                 option,
             )
         land = ground.BYTES_PER_CELL * params.size**2
-        learning = learner.bank_bytes(slots, slots * actions) + feedback.continuing_bytes(
+        learning = learner.bank_bytes(slots, slots * actions) + feedback.Continuing.bytes_for(
             learner, slots, slots * actions
         )
         episodes = LONGEST_EPISODE * params.hunters * (4 * modules + 8) * (params.share == "episodes")

@@ -29,7 +29,9 @@ def step_hunter(state: State, hunter: int) -> None:
         state.record.situations[(now * len(state.place) + hunter) % SITUATIONS, module] = view
         if learning:
             slot = slot_of(state, hunter, module, view)
-            state.feedback.arrive(state.learner, hunter * modules + module, slot, earned, now, state.stream)
+            state.feedback.arrive(
+                state.learner, hunter * modules + module, slot, slot, EVERY_ACTION, earned, now, state.stream
+            )
     if learning and state.sharing.episodes and state.captor[hunter]:
         tell_episode(state, hunter)
 
@@ -94,7 +96,7 @@ def act(state: State, hunter: int, action: int) -> None:
     modules = state.views.shape[1]
     for module in range(modules):
         slot = slot_of(state, hunter, module, state.views[hunter, module])
-        state.feedback.chose(hunter * modules + module, slot, action, state.earned[hunter], state.clock[0] + 1)
+        state.feedback.chose(hunter * modules + module, slot, slot, action, state.earned[hunter], state.clock[0] + 1)
     if state.sharing.episodes:
         remember(state, hunter, action)
     there = state.ground.destination[state.place[hunter], action]

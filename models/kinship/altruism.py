@@ -1,14 +1,17 @@
 """The three sharing functions and the three models of kinship (Kudenko and Kazakov 2002, slides 87 to 90).
 
-A user's own function has the same form. `giver` and `receiver` are records: state.py lists their fields.
+A user's own function has the same form. `giver` and `receiver` are records: agents.py lists their fields.
 """
 
 from typing import Any
 
 from numpy import uint64
 
-from abm.engine.rules import rule
-from abm.models.kinship.state import NOBODY, Record
+from abm import rule
+
+type Record = Any  # one individual's values, which rules read and write as attributes
+
+UNKNOWN = 0  # the id of a founder's parents
 
 # Sharing: what the giver would give an identical twin.
 
@@ -53,7 +56,7 @@ def unknown(giver: Record, receiver: Record, params: Any) -> float:
 
 @rule
 def is_parent(someone: int, child: Record) -> bool:
-    return (someone != NOBODY) & ((someone == child.mother) | (someone == child.father))
+    return (someone != UNKNOWN) & ((someone == child.mother) | (someone == child.father))
 
 
 @rule

@@ -6,12 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from abm import registry
-from abm.engine.rules import Rule, rule
-from abm.engine.struct import Struct
-from abm.errors import InputError, blame, suggest
+from abm import InputError, Struct, blame, registry, rule, suggest
 from abm.models.kinship import altruism
-from abm.models.kinship.state import INDIVIDUAL
 
 BUILT_IN: dict[str, dict[str, Any]] = {
     "sharing": {"communism": altruism.communism, "progressive": altruism.progressive, "poll": altruism.poll},
@@ -19,7 +15,7 @@ BUILT_IN: dict[str, dict[str, Any]] = {
 }
 
 
-def find(option: str, given: Any) -> Rule:
+def find(option: str, given: Any) -> Any:
     """The rule for a built-in name, `file.py:name`, `package.module:name` or a function."""
     function = given
     if isinstance(given, str):
@@ -32,10 +28,10 @@ def find(option: str, given: Any) -> Rule:
     plain = inspect.unwrap(function)  # from under @abm.rule or @numba.njit
     if not inspect.isfunction(plain) or plain.__code__.co_argcount != 3:
         raise InputError(f"must be a function of (giver, receiver, params) or the name of one, not {given!r}")
-    return function if isinstance(function, Rule) else _as_rule(plain)
+    return function if function in BUILT_IN[option].values() else _as_rule(plain)
 
 
-_as_rule = functools.cache(Rule)
+_as_rule = functools.cache(rule)
 
 
 class Choice(Struct):
@@ -53,10 +49,10 @@ class Choice(Struct):
         return choose, self._made_from  # its class is made at run time, and cannot be pickled
 
 
-def try_out(option: str, given: Any, params: Any) -> None:
+def try_out(option: str, given: Any, record: np.dtype, params: Any) -> None:
     """Compile a user's function by itself, so that a fault in it is blamed on its option."""
     if (function := find(option, given)) not in BUILT_IN[option].values():
-        giver, receiver = np.zeros(2, INDIVIDUAL)
+        giver, receiver = np.zeros(2, record)
         with blame(option):
             result = function(giver, receiver, params)
         if not isinstance(result, int | float):
@@ -71,18 +67,17 @@ def choose(option: str, given: Any) -> Choice:
 
 
 @functools.cache
-def _choice_class(menu: tuple[Rule, ...]) -> type[Choice]:
+def _choice_class(menu: tuple) -> type[Choice]:
     call = _caller(*menu)
 
     @rule
     def of(self: Choice, giver: Any, receiver: Any, params: Any) -> float:
         return call(self.position, giver, receiver, params)
 
-    # In the function's own module, a user's code is fingerprinted afresh for each model, so their edits count.
-    return type("Choice", (Choice,), {"of": of, "__module__": menu[0].__module__})
+    return type("Choice", (Choice,), {"of": of})
 
 
-def _caller(first: Rule, *others: Rule) -> Any:
+def _caller(first: Any, *others: Any) -> Any:
     @rule
     def call_only(position: int, giver: Any, receiver: Any, params: Any) -> float:
         return float(first(giver, receiver, params))

@@ -6,39 +6,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from abm.engine.log import Log
-from abm.engine.streams import new_stream
-from abm.kit.population import Population
-from abm.kit.population_model import PopulationModel
-from abm.memory import require_memory
-from abm.models.kinship import genes, meeting, picture
-from abm.models.kinship.agents import Individual
+import abm
+from abm.models.kinship import meeting, picture
+from abm.models.kinship.agents import RELATIVE, Individual
+from abm.models.kinship.altruism import UNKNOWN
 from abm.models.kinship.choice import choose, try_out
 from abm.models.kinship.params import KinshipParams
-from abm.models.kinship.state import GENES, GIFT, INDIVIDUAL, LIFE, NOBODY, RELATIVE, State
 from abm.scene import Chart, Details, Scene, Showcase
-from abm.spaces.places import GridPlaces
 
-NEARBY = [(dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
-ROWS_PER_FOUNDER = 3.5  # the founders' own, and the longer arrays that they are copied to on the first day
+NEARBY = [(dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]  # a neighbourhood, which is smaller at an edge
+GENES = ("altruist", "tax_rate", "allowance", "poll_amount", "hunt_stake", "mating_stake", "features")
+GIFT = np.dtype(
+    [(name, np.int64) for name in ("day", "giver", "receiver")]
+    + [(name, np.float64) for name in ("amount", "perceived_kinship", "true_kinship")]
+)
+ROWS_PER_FOUNDER = 3.5  # their own, room for their children, and what they are copied from
 BYTES_PER_CELL = 250  # for the grid itself, while it is built
 
 
-def _mean_of(field: str) -> Any:
-    def mean(model: "Kinship") -> float | None:
-        values = model.state.individuals[field][model.living_rows]
-        return float(values.mean()) if len(values) else None
-
-    return property(mean, doc=f"The mean of `{field}` over the living. None after extinction.")
-
-
-class Kinship(PopulationModel):
+class Kinship(abm.Model):
     """Altruism toward relatives evolves by natural selection. The parameters are in params.py."""
 
     params_class = KinshipParams
     agent_class = Individual
     begin_tick = meeting.take_census
-    row_arrays = ("individuals", "relatives", "residents")
     metric_names = (
         "altruist_share",
         "population",
@@ -57,43 +48,48 @@ class Kinship(PopulationModel):
         speed=100,
     )
     default_ticks = 4000
-    places: GridPlaces
+    places: abm.GridPlaces
 
-    altruist_share = _mean_of("altruist")
-    mean_energy = _mean_of("energy")
-    mean_tax_rate = _mean_of("tax_rate")
-    mean_allowance = _mean_of("allowance")
-    mean_poll_amount = _mean_of("poll_amount")
-    mean_hunt_stake = _mean_of("hunt_stake")
-    mean_mating_stake = _mean_of("mating_stake")
+    crowd = abm.per_cell(np.int32(0))  # how many lived in its neighbourhood at dawn
 
-    def build(self) -> State:
-        params, founders = self.params, self.params.capacity
-        side = max(round(math.sqrt(founders / params.density)), 1) if params.spatial else 1
-        memories = 0 if params.spatial else params.remembered
-        self._require_memory(side, memories)
+    def make_places(self) -> abm.GridPlaces:
+        """A well-mixed population lives in one cell."""
+        params = self.params
+        side = max(round(math.sqrt(params.capacity / params.density)), 1) if params.spatial else 1
+        self._require_memory(side)
+        return abm.GridPlaces.joined_by(NEARBY, np.ones((side, side), bool))
+
+    def extra_state(self) -> dict[str, Any]:
+        params, record = self.params, self.state.agents.dtype
         for option in ("sharing", "kinship"):
-            try_out(option, getattr(params, option), params.for_rules())
-        self.places = grid = GridPlaces.joined_by(NEARBY, np.ones((side, side), bool))
-        return State(
-            clock=np.zeros(1, np.int64),
-            stream=new_stream(self.seed),
-            population=Population(founders),
-            individuals=genes.founders(params, self.rng),
-            place=self.rng.integers(len(grid), size=founders, dtype=np.int32),
-            relatives=np.zeros((founders, memories), RELATIVE),
-            residents=np.zeros(founders, np.uint32),
-            first_resident=np.zeros(len(grid) + 1, np.uint32),
-            strips=meeting.strips_around(grid),
-            crowd=np.zeros(len(grid), np.int32),
-            nearby=grid.target,
-            first_nearby=grid.start,
-            params=params.for_rules(),
-            sharing=choose("sharing", params.sharing),
-            kinship=choose("kinship", params.kinship),
-            lives=Log(LIFE, per_agent=int(params.lives)),
-            gifts=Log(GIFT, per_agent=int(params.gifts)),
-        )
+            try_out(option, getattr(params, option), record, self.state.params)
+        return {
+            # The rows by cell, as at dawn: cell c has those from first_resident[c] to first_resident[c + 1].
+            "residents": abm.Log(np.uint32),  # a log, since that always has room for everyone
+            "first_resident": np.zeros(len(self.places) + 1, np.uint32),
+            "strips": meeting.strips_around(self.places),
+            "sharing": choose("sharing", params.sharing),
+            "kinship": choose("kinship", params.kinship),
+            "lives": abm.Log([("individual", record, (1,)), ("died", np.int64)], per_agent=int(params.lives)),
+            "gifts": abm.Log(GIFT, per_agent=int(params.gifts)),
+        }
+
+    def populate(self) -> None:
+        count = self.params.capacity
+        self.add(Individual, count, altruist=self.rng.permutation(count) < round(self.params.altruists * count))
+
+    def add(self, agent_class: type[abm.Agent], count: int = 1, *, cells: Any = None, **values: Any) -> np.ndarray:
+        """As founders: related to no one, and with each gene uniform over its range."""
+        ids = self.state.population.counts.last_id + 1 + np.arange(count)
+        features = self.rng.integers(2**self.params.features, size=len(ids), dtype=np.uint64)
+        founder = {"energy": self.params.founder_energy, "features": features, "id": ids, "family": ids}
+        return super().add(agent_class, count, cells=cells, **founder | values)
+
+    @property
+    def altruist_share(self) -> float | None:
+        """Of the living. None after extinction, like the means."""
+        altruist = self.state.agents["altruist"][self.living_rows]
+        return float(altruist.mean()) if len(altruist) else None
 
     def scene(self) -> Scene:
         return picture.scene(self)
@@ -114,18 +110,21 @@ class Kinship(PopulationModel):
         return tables
 
     def _life_histories(self) -> pd.DataFrame:
-        """A row for everyone who has lived, by id. The living have no `died`, and founders no parents."""
+        """A row for everyone who has lived, with any values that a subclass adds. The living have no `died`."""
         dead = self.state.lives.written
-        everyone = np.concatenate([dead["individual"][:, 0], self.state.individuals[self.living_rows]])
-        columns = ("id", "mother", "father", "family", "born", "offspring", *GENES, "features")
+        everyone = np.concatenate([dead["individual"][:, 0], self.state.agents[self.living_rows]])
+        added = [
+            name for name in self.state.agents.dtype.names if not hasattr(Individual, name) and everyone[name].ndim == 1
+        ]
+        columns = ("id", "mother", "father", "family", "born", "offspring", *GENES, *added)
         table = pd.DataFrame({name: everyone[name] for name in columns})
         table.insert(columns.index("born") + 1, "died", pd.Series(dead["died"], dtype="Int64"))
         for parent in ("mother", "father"):
-            table[parent] = table[parent].astype("Int64").mask(table[parent] == NOBODY)
-        return table.astype({"altruist": bool}).sort_values("id", ignore_index=True)
+            table[parent] = table[parent].astype("Int64").mask(table[parent] == UNKNOWN)
+        return table.sort_values("id", ignore_index=True)
 
-    def _require_memory(self, side: int, memories: int) -> None:
-        founders = self.params.capacity
-        row = INDIVIDUAL.itemsize + memories * RELATIVE.itemsize + 20  # and its place, id, turn and line in the census
-        size = ROWS_PER_FOUNDER * founders * row + BYTES_PER_CELL * side**2
-        require_memory(size, f"{founders:,} founders on {side**2:,} cell{'s' * (side > 1)}", "capacity")
+    def _require_memory(self, side: int) -> None:
+        params = self.params
+        row = self.declarations.record_type.itemsize + (not params.spatial) * params.remembered * RELATIVE.itemsize + 30
+        size = ROWS_PER_FOUNDER * params.capacity * row + BYTES_PER_CELL * side**2
+        abm.require_memory(size, f"{params.capacity:,} founders on {side**2:,} cell{'s' * (side > 1)}", "capacity")

@@ -1,12 +1,11 @@
 """The parameters of the kinship population. The tutorial gives no constants: the defaults are calibrated."""
 
-from collections import namedtuple
 from typing import Any
 
 from pydantic import Field, ValidationInfo, field_validator
 
+from abm import Changeable, Params
 from abm.models.kinship import choice
-from abm.params import Params
 
 LARGEST = 1e9  # keeps every sum of energies finite
 
@@ -36,52 +35,52 @@ class KinshipParams(Params):
     )
     altruists: float = _chance(0.5, "The share of the founders who are altruists.")
     capacity: int = Field(1000, ge=1, le=10**8, description="How many founders there are, and how much food.")
-    neutral: bool = Field(False, description="The control: the altruism gene does nothing, and nobody helps.")
+    neutral: Changeable[bool] = Field(
+        False, description="The control: the altruism gene does nothing, and nobody helps."
+    )
     spatial: bool = Field(False, description="Live on a grid, and meet neighbours in place of remembered relatives.")
     lives: bool = Field(False, description="Record every life history, as the table `lives`.")
     gifts: bool = Field(False, description="Record every gift, as the table `gifts`.")
 
     founder_energy: float = _positive(20.0, "The energy that each founder starts with.")
-    decay: float = _chance(0.1, "The share of its energy that an individual loses each day.")
-    upkeep: float = _amount(1.0, "The energy that it then spends on living.")
-    ageing: float = _chance(0.0002, "The daily chance of dying, for each day of age.")
+    decay: Changeable[float] = _chance(0.1, "The share of its energy that an individual loses each day.")
+    upkeep: Changeable[float] = _amount(1.0, "The energy that it then spends on living.")
+    ageing: Changeable[float] = _chance(0.0002, "The daily chance of dying, for each day of age.")
 
-    court_chance: float = _chance(0.6, "The daily chance of courting a partner.")
+    court_chance: Changeable[float] = _chance(0.6, "The daily chance of courting a partner.")
     mating_energy: float = _amount(8.0, "The energy that both need to mate, and the most that each may stake.")
-    even_birth_stake: float = _positive(8.0, "The joint stake at which half of all matings give a child.")
+    even_birth_stake: Changeable[float] = _positive(8.0, "The joint stake at which half of all matings give a child.")
 
     max_hunt_stake: float = _amount(1.0, "The most energy that may be staked on a hunt.")
-    prey: float = _amount(250.0, "The energy that a hunt wins when the population equals the capacity.")
-    hunt_chance: float = _chance(0.02, "The chance of winning a hunt with no stake.")
-    hunt_bonus: float = _chance(0.04, "What an endless stake would add to that chance.")
-    half_bonus_stake: float = _positive(0.5, "The stake that adds half of that bonus.")
+    prey: Changeable[float] = _amount(250.0, "The energy that a hunt wins when the population equals the capacity.")
+    hunt_chance: Changeable[float] = _chance(0.02, "The chance of winning a hunt with no stake.")
+    hunt_bonus: Changeable[float] = _chance(0.04, "What an endless stake would add to that chance.")
+    half_bonus_stake: Changeable[float] = _positive(0.5, "The stake that adds half of that bonus.")
 
-    relative_chance: float = _chance(0.6, "Well mixed: the chance of seeking a relative, and not a stranger.")
+    relative_chance: Changeable[float] = _chance(
+        0.6, "Well mixed: the chance of seeking a relative, and not a stranger."
+    )
     remembered: int = Field(4, ge=1, le=1000, description="Well mixed: how many close relatives each remembers.")
     density: float = Field(4.0, ge=0.01, le=LARGEST, description="On the grid: founders for each cell.")
-    move_chance: float = _chance(0.02, "On the grid: the daily chance of moving to a random cell nearby.")
+    move_chance: Changeable[float] = _chance(0.02, "On the grid: the daily chance of moving to a random cell nearby.")
 
     max_allowance: float = _amount(40.0, "The largest tax-free allowance that can evolve.")
     max_poll: float = _amount(10.0, "The largest poll amount that can evolve.")
     features: int = Field(32, ge=1, le=64, description="How many visible features there are, of one bit each.")
-    stranger_difference: float = _positive(32.0, "Under prediction: how many differing features mean no kinship.")
-    assumed_kinship: float = _chance(0.5, "Under unknown: the kinship assumed of everyone.")
+    stranger_difference: Changeable[float] = _positive(
+        32.0, "Under prediction: how many differing features mean no kinship."
+    )
+    assumed_kinship: Changeable[float] = _chance(0.5, "Under unknown: the kinship assumed of everyone.")
 
-    altruism_mutation: float = _chance(0.005, "The chance that a child's altruism gene flips.")
-    gene_mutation: float = _chance(0.05, "The chance that each of its numeric genes shifts.")
-    mutation_size: float = _chance(0.1, "The standard deviation of a shift, as a share of the gene's range.")
-    feature_mutation: float = _chance(0.3, "The chance that one of its visible features flips.")
+    altruism_mutation: Changeable[float] = _chance(0.005, "The chance that a child's altruism gene flips.")
+    gene_mutation: Changeable[float] = _chance(0.05, "The chance that each of its numeric genes shifts.")
+    mutation_size: Changeable[float] = _chance(
+        0.1, "The standard deviation of a shift, as a share of the gene's range."
+    )
+    feature_mutation: Changeable[float] = _chance(0.3, "The chance that one of its visible features flips.")
 
     @field_validator("sharing", "kinship")
     @classmethod
     def _names_a_function(cls, given: Any, info: ValidationInfo) -> Any:
         choice.find(str(info.field_name), given)
         return given
-
-    def for_rules(self) -> Any:
-        return Constants(*(getattr(self, name) for name in _NUMERIC))
-
-
-# What rules see as `params`: every number and flag above.
-_NUMERIC = [name for name, field in KinshipParams.model_fields.items() if field.annotation is not Any]
-Constants = namedtuple("Constants", _NUMERIC)  # type: ignore[misc]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from abm import scene as look
+from abm import shown_facts, shown_markers
 from abm.scene import Bars, Cells, Details, Layer, Markers, Scene
 
 FAMILY_COLOURS = (look.GREEN, look.YELLOW, look.PINK, look.SKY, look.DARK_GREY)
@@ -14,15 +15,15 @@ HALF_SIZE_ENERGY = 25
 def scene(model: Any) -> Scene:
     grid, rows = model.places, _shown_rows(model)
     layers = _families(model, model.living_rows) if model.params.spatial else []
-    shown, points = model.state.individuals[rows], _points(model, rows)
-    altruist, energy = shown["altruist"] != 0, np.maximum(shown["energy"], 0)
+    shown, points = model.state.agents[rows], _points(model, rows)
+    altruist, energy = shown["altruist"], np.maximum(shown["energy"], 0)
     # Winners of the hunt hold a hundred times what others do, so the size levels off.
     size = np.clip(12 / np.sqrt(model.params.capacity), 0.1, 0.7) * (0.45 + 1.2 * energy / (energy + HALF_SIZE_ENERGY))
     layers += [
         Markers("altruist (larger: more energy)", look.BLUE, points[altruist], size=size[altruist]),
         Markers("selfish", look.RED, points[~altruist], "triangle", size=size[~altruist]),
     ]
-    return Scene(layers, (grid.width, grid.height))
+    return Scene([*layers, *shown_markers(model, rows, points, 0.6 * size)], (grid.width, grid.height))
 
 
 def pick(model: Any, point: np.ndarray) -> int | None:
@@ -30,14 +31,14 @@ def pick(model: Any, point: np.ndarray) -> int | None:
     rows = _shown_rows(model)
     if not len(rows) or look.cell_at(point, model.places.width, model.places.height) is None:
         return None
-    return int(model.state.individuals["id"][rows[np.hypot(*(_points(model, rows) - point).T).argmin()]])
+    return int(model.state.agents["id"][rows[np.hypot(*(_points(model, rows) - point).T).argmin()]])
 
 
 def details(model: Any, picked: int) -> Details:
     rows = model.living_rows
-    if not len(rows := rows[model.state.individuals["id"][rows] == picked]):
+    if not len(rows := rows[model.state.agents["id"][rows] == picked]):
         return Details(f"Individual {picked:,} has died", None)
-    one, params = model.state.individuals[rows[0]], model.params
+    one, params = model.state.agents[rows[0]], model.params
     facts = {"energy": one["energy"], "age": model.tick - one["born"], "children": one["offspring"]}
     facts["family"] = str(one["family"])
     largest = {
@@ -47,6 +48,7 @@ def details(model: Any, picked: int) -> Details:
         "hunt_stake": params.max_hunt_stake,
         "mating_stake": params.mating_energy,
     }
+    facts |= shown_facts(model, rows[0], but=largest)
     genes = [(gene.replace("_", " "), one[gene] / (most or 1)) for gene, most in largest.items()]
     kind, colour = ("altruist", look.BLUE) if one["altruist"] else ("selfish", look.RED)
     title = f"Individual {picked:,}: {kind}"
@@ -55,17 +57,17 @@ def details(model: Any, picked: int) -> Details:
 
 def _shown_rows(model: Any) -> np.ndarray:
     rows = model.living_rows
-    return rows[look.sampled(model.state.individuals["id"][rows])]
+    return rows[look.sampled(model.state.agents["id"][rows])]
 
 
 def _points(model: Any, rows: np.ndarray) -> np.ndarray:
     """Each keeps its spot within a cell for life."""
-    return model.places.xy(model.state.place[rows]) + 0.9 * look.scatter(model.state.individuals["id"][rows])
+    return model.places.xy(model.state.place[rows]) + 0.9 * look.scatter(model.state.agents["id"][rows])
 
 
 def _families(model: Any, rows: np.ndarray) -> list[Layer]:
     """Each of the largest families shades a cell by its share of the residents."""
-    grid, place, family = model.places, model.state.place[rows], model.state.individuals["family"][rows]
+    grid, place, family = model.places, model.state.place[rows], model.state.agents["family"][rows]
     residents = np.maximum(np.bincount(place, minlength=len(grid)), 1)
     names, sizes = np.unique(family, return_counts=True)
     largest = np.sort(names[np.argsort(-sizes, kind="stable")[: len(FAMILY_COLOURS)]])  # by name, for steady colours

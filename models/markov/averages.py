@@ -13,6 +13,7 @@ from abm.engine.streams import Stream
 from abm.engine.struct import Struct, constructible
 from abm.learners.base import Learner
 from abm.learners.feedback import WheelerNarendra
+from abm.learners.outcome import Offered
 
 constructible(WheelerNarendra)
 
@@ -28,14 +29,24 @@ class Averages(Struct):
     forgetting: float  # the share of an action's totals that fades when it is taken. At 0, this is the published rule.
 
     @rule
-    def arrive(self, learner: Learner, agent: int, slot: int, reward: float, now: int, stream: Stream) -> None:
+    def arrive(
+        self,
+        learner: Learner,
+        agent: int,
+        slot: int,
+        own_slot: int,
+        offered: Offered,
+        reward: float,
+        now: int,
+        stream: Stream,
+    ) -> None:
         self.earned[agent] += reward
         own = WheelerNarendra((self.lowest[agent], self.highest[agent]), self.shared.last, self.shared.totals)
-        own.arrive(learner, agent, slot, self.earned[agent], now, stream)
+        own.arrive(learner, agent, slot, own_slot, offered, self.earned[agent], now, stream)
 
     @rule
-    def chose(self, agent: int, slot: int, action: int, reward: float, now: int) -> None:
+    def chose(self, agent: int, slot: int, own_slot: int, action: int, reward: float, now: int) -> None:
         totals = self.shared.totals[slot, action]
         totals.reward *= 1 - self.forgetting
         totals.time *= 1 - self.forgetting
-        self.shared.chose(agent, slot, action, self.earned[agent], now)
+        self.shared.chose(agent, slot, own_slot, action, self.earned[agent], now)

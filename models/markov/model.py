@@ -183,11 +183,13 @@ class Markov(Model):
         problem, learner, forgetting = self.problem, self.params.learner, self.params.forgetting
         sizes, reward_range = np.diff(problem.first_choice), (float(problem.reward.min()), float(problem.reward.max()))
         counts = len(sizes), len(problem.action)
-        require_memory(learner.bank_bytes(*counts) + feedback.continuing_bytes(learner, *counts), "learning", "problem")
+        require_memory(
+            learner.bank_bytes(*counts) + feedback.Continuing.bytes_for(learner, *counts), "learning", "problem"
+        )
         bank = learner.bank(sizes, reward_range=reward_range)
         if self.params.initial == "random":
             _randomise(bank, np.random.default_rng([self.seed, tick, 1]))
-        told: Any = feedback.continuing(bank, problem.agents, reward_range)
+        told: Any = feedback.Continuing().start(bank, reward_range, problem.agents)
         if isinstance(told, feedback.WheelerNarendra):
             earned = np.zeros(problem.agents)
             told = Averages(told, earned + problem.reward.min(0), earned + problem.reward.max(0), earned, forgetting)

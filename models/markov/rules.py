@@ -39,10 +39,11 @@ class State(NamedTuple):
 def step_agent(state: State, agent: int) -> None:
     here, reward, now = state.current[0], state.lately[agent], state.clock[0] + 1
     slot = state.slot[agent, here]
-    state.feedback.arrive(state.learner, agent, TERMINAL if state.terminal[here] else slot, reward, now, state.stream)
+    reached = TERMINAL if state.terminal[here] else slot
+    state.feedback.arrive(state.learner, agent, reached, slot, EVERY_ACTION, reward, now, state.stream)
     state.chosen[agent] = choice_in_range(state.learner, slot, EVERY_ACTION, state.stream)
     state.lately[agent] = 0.0
-    state.feedback.chose(agent, slot, state.chosen[agent], 0.0, now)
+    state.feedback.chose(agent, slot, slot, state.chosen[agent], 0.0, now)
 
 
 @rule

@@ -129,5 +129,5 @@ class Tsp(Model):
         """[city, xy] to draw at."""
         return picture.positions(self.cities)
 
-    def _turns_per_tick(self) -> int:
+    def work_per_tick(self) -> int:
         return self.state.tours.size

@@ -41,7 +41,9 @@ class Lockstep(bench.WolfSheep):
     wolves = abm.kind(type("Wolf", (Mirrored, bench.example.Wolf), {}))
 
     def add(self, agent_class, count, **values):
-        super().add(next(own for own in self.agent_classes if issubclass(own, agent_class)), count, **values)
+        super().add(
+            next(own for own in self.declarations.agent_classes if issubclass(own, agent_class)), count, **values
+        )
 
     def make_twins(self):
         params, self.ranks, self.bred, self.twins = self.params, [], [], {}

@@ -10,7 +10,6 @@ import pytest
 from mesa.discrete_space import Cell
 
 from abm import InputError, rule
-from abm.kit.population_model import PopulationModel
 from abm.kit.traced import TracedModel
 from abm.models import Baldwin, Colonies, Hunt, Kinship, Markov, Tsp
 from abm.registry import registered
@@ -36,7 +35,7 @@ def new(model_class, **options):
 
 
 def is_mortal(model):
-    return isinstance(model, PopulationModel)
+    return isinstance(model, Kinship)
 
 
 def after(ticks, model):
@@ -131,7 +130,7 @@ def test_a_users_learner_runs_and_its_edits_count(model_class, root, write, snap
 
     def weights(source):
         model = after(30_000, new(model_class, learner=f"{write('own.py', source)}:Urn", rng=1))
-        return model.state.learner.weight.values
+        return (model.state.minds.bank if hasattr(model.state, "minds") else model.state.learner).weight.values
 
     assert weights(text).max() > 1
     assert weights(text.replace("+= self.bonus", "+= 0 * self.bonus")).max() == 1

@@ -25,7 +25,7 @@ def after(days, **options):
 
 
 def living(model):
-    return np.sort(model.state.individuals[model.living_rows], order="id")
+    return np.sort(model.state.agents[model.living_rows], order="id")
 
 
 @pytest.fixture(scope="module", params=[False, True], ids=["mixed", "spatial"])
@@ -40,7 +40,7 @@ def recorded(request):
 def test_helping_conserves_energy_and_every_gift_is_on_record(sharing, kinship, spatial, seed):
     model = after(25, sharing=sharing, kinship=kinship, spatial=spatial, capacity=300, gifts=True, rng=seed)
     model.state = model.state._replace(params=model.params.model_copy(update=STILL).for_rules())
-    model.state.individuals["hunt_stake"] = 0
+    model.state.agents["hunt_stake"] = 0
     before = pd.Series(living(model)["energy"], living(model)["id"])
     model.run(5)
     now = pd.Series(living(model)["energy"], living(model)["id"]).reindex(before.index, fill_value=0)
@@ -135,7 +135,7 @@ def test_remembered_relatives_are_close_kin_and_differ():
     model = after(200, capacity=300, lives=True, remembered=8)
     kinship = pedigree_kinship(model.tables()["lives"])
     for row in model.living_rows:
-        me = model.state.individuals[row]
+        me = model.state.agents[row]
         known = model.state.relatives["id"][row, : me["memories"]].tolist()
         assert len(set(known)) == len(known) >= 2
         assert min(kinship(me["id"], other) for other in known) > 0
@@ -168,7 +168,7 @@ def test_death_hunting_and_mating_happen_at_their_rates():
     def one_day(genes, **options):
         model = Kinship(capacity=20_000, neutral=True, rng=1, **STILL | options)
         for gene, value in genes.items():
-            model.state.individuals[gene] = value
+            model.state.agents[gene] = value
         model.run(1)
         return living(model)
 
@@ -189,7 +189,7 @@ def test_the_run_is_the_same_whatever_rows_the_individuals_have(spatial):
     moved = copy.deepcopy(model)
     state = moved.state
     new_row = np.random.default_rng(1).permutation(len(state.place))
-    for array in (state.place, state.individuals, state.relatives, state.population.id):
+    for array in (state.place, state.agents, state.relatives, state.population.id):
         array[new_row] = array.copy()
     for rows in (state.population.order, state.relatives["row"]):
         rows[:] = new_row[rows]
@@ -219,7 +219,7 @@ def test_a_neighbour_is_anyone_within_one_cell_all_equally_likely():
 
 def test_on_the_grid_families_cluster_and_the_scene_shows_them():
     model = after(500, spatial=True)
-    family, xy = model.state.individuals["family"][model.living_rows], model.state.place[model.living_rows]
+    family, xy = model.state.agents["family"][model.living_rows], model.state.place[model.living_rows]
     same_family, same_cell = (np.equal.outer(values, values) & ~np.eye(len(xy), dtype=bool) for values in (family, xy))
     assert same_family[same_cell].mean() > 3 * same_family.mean()
     layers = {layer.label: layer for layer in model.scene().layers}

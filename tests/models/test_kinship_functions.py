@@ -17,7 +17,7 @@ def tax(giver, receiver, params):
 
 def outcome(model):
     model.run(200)
-    return model.state.individuals.tobytes()
+    return model.state.agents.tobytes()
 
 
 def test_a_copy_of_progressive_gives_the_identical_run_and_its_edits_count(write):
@@ -36,7 +36,7 @@ def test_a_function_is_called_in_the_loop_and_what_it_returns_is_checked(decorat
     def gifts(poll_amount):
         own = decorate(from_the_genes)
         model = Kinship(sharing=own, kinship=own, capacity=100, gifts=True, rng=1)
-        model.state.individuals["poll_amount"] = poll_amount
+        model.state.agents["poll_amount"] = poll_amount
         model.run(1)
         return model.tables()["gifts"]
 

@@ -59,7 +59,7 @@ def test_a_matrix_names_its_nodes_and_may_be_one_way():
 )
 def test_a_map(given):
     assert Ants(map=given, nest=(0, 0), food=(2, 0)).optimal_cost == 6
-    assert AdHoc(map=given).is_open.tolist() == (WALLS == 0).tolist()
+    assert AdHoc(map=given).places.closed.tolist() == (WALLS != 0).ravel().tolist()
 
 
 def test_trips_and_colonies(write):

@@ -1,0 +1,178 @@
+"""Builds the state of a declared model, keeps room in it for what a tick may add, and adds agents to it."""
+
+import math
+import numbers
+import typing
+from typing import Any
+
+import numpy as np
+
+from abm.engine import mistakes
+from abm.engine.chosen import Chosen
+from abm.engine.log import Log, lengthened
+from abm.engine.streams import new_stream
+from abm.engine.struct import Bundle
+from abm.engine.table import Table
+from abm.engine.values import Values
+from abm.errors import InputError, suggest
+from abm.kit import heredity, learning
+from abm.kit.declarations import fill, settled
+from abm.kit.mind_settings import Minds
+from abm.kit.population import Population
+from abm.kit.state import AgentsView, KindView, Options, PlaceView, State
+from abm.learners.option import LearningParams
+from abm.memory import require_memory
+from abm.params import Params
+
+HEADROOM = 1.25  # how much more room is made than the next tick needs
+MOST_ROWS = 2**31 - 1
+BYTES_PER_ROW = 30  # the population's own, beside the declared values
+
+
+class Storage:
+    """`own` is the state that a model's `build` has made by hand, if the declarations are to be added to one."""
+
+    def __init__(self, model: Any, own: Any = None) -> None:
+        self.model, layout, places = model, model.declarations, model.places
+        self.is_fixed = own is not None  # since its other arrays would not grow
+        self.births_per_agent = 0 if self.is_fixed else model.births_per_agent
+        self.minds = Minds(model) if isinstance(model.params, LearningParams) and own is None else None
+        self.logs: dict[str, Log] = {}
+        bytes_per_cell = 8 * len(layout.kinds) + sum(value.dtype.itemsize for value in layout.cells.values())
+        require_memory(len(places) * bytes_per_cell, f"the values of {len(places):,} cells")
+        population = Population(layout.record_type, places, len(layout.agent_classes), bool(layout.kinds))
+        shared = {
+            "clock": np.zeros(1, np.int64),
+            "stream": new_stream(model.seed),
+            "place": PlaceView(),
+            "neighbours": Table(places.target, places.start),
+            "params": _options(model.params),
+        }
+        model.state = State(
+            **shared | ({} if own is None else own._asdict()),
+            _values=Values(**{name: value.initial for name, value in layout.model_values.items()}),
+            _kinds=Bundle.of(heredity.life_rules, layout, self.minds is not None),
+        )
+        self.extend({"population": population, "agents": AgentsView()} | (self.minds.fields() if self.minds else {}))
+        self.extend({"_genes": heredity.gene_limits(model)} if layout.genes else {})
+        self.extend({name: KindView(np.uint32(kind)) for kind, name in enumerate(layout.kinds)})
+        self.extend({name: np.full(len(places), value.initial) for name, value in layout.cells.items()})
+        links = {name: np.full(len(places.target), value.initial) for name, value in layout.links.items()}
+        self.extend({name: Table(values, places.start) for name, values in links.items()})
+        self.extend({name: np.zeros((0, self._length(value)), value.dtype) for name, value in layout.arrays.items()})
+        if own is not None:
+            self.is_fixed = False
+            self.add(0, len(own.place), own.place, {})
+            population.place, self.is_fixed = own.place, True
+
+    def extend(self, fields: dict[str, Any]) -> None:
+        state = self.model.state
+        for name in fields.keys() & {*vars(state), *self.model.declarations.model_values}:
+            raise mistakes.in_class(type(self.model), f"cannot declare {name}: its state has that already. Rename it")
+        vars(state).update(fields)
+        self.logs |= {name: field for name, field in fields.items() if isinstance(field, Log)}
+
+    def take_new_options(self) -> None:
+        fields = vars(self.model.state)
+        fields["params"] = _options(self.model.params)
+        if "_genes" in fields:
+            fields["_genes"] = heredity.gene_limits(self.model)
+
+    def row_arrays(self) -> tuple[np.ndarray, ...]:
+        state = self.model.state
+        return state.population.place, state.agents, *(getattr(state, name) for name in self.model.declarations.arrays)
+
+    def make_room(self, newcomers: int = 0) -> None:
+        """Lengthen the arrays and logs, if they could not hold all that one tick can add."""
+        state = self.model.state
+        size, held = state.population.counts.size + newcomers, len(state.population.order)
+        for name, log in self.logs.items():
+            log.make_room(size, name)
+        if (needed := size * (1 + self.births_per_agent)) <= held:
+            return
+        rows = int(HEADROOM * needed) if held or self.births_per_agent else needed
+        row_bytes = BYTES_PER_ROW + sum(array.itemsize * math.prod(array.shape[1:]) for array in self.row_arrays())
+        require_memory(row_bytes * rows, f"a population that has grown to {size:,}")
+        if rows > MOST_ROWS:
+            raise InputError(f"a population of {size:,} is more than its rows can number")
+        if self.minds:  # first, since it may be refused
+            self.minds.lengthen(rows)
+        for name in self.model.declarations.arrays:
+            vars(state)[name] = lengthened(getattr(state, name), rows)
+        state.population.lengthen(rows)
+
+    def add(self, kind: int, count: int, cells: Any, given: dict[str, Any]) -> np.ndarray:
+        model, state = self.model, self.model.state
+        if self.is_fixed:
+            raise InputError(f"{type(model).__name__} makes its own agents: set how many through its parameters")
+        if not isinstance(count, numbers.Integral) or count < 0:
+            raise InputError(f"the number of agents must be a whole number of at least 0, not {count!r}")
+        values = model.declarations.values_by_kind[kind]
+        for name in given.keys() - values.keys():
+            who = model.declarations.agent_classes[kind].__name__
+            raise InputError(f"{who} has no per_agent value {name!r}. {suggest(name, values)}")
+        self.make_room(count := int(count))
+        population = state.population
+        # The rows are still free, so nothing has changed if a value is refused.
+        rows = population.order[population.counts.size : population.counts.size + count].astype(np.intp)
+        is_reused = population.id[rows] > 0
+        drawn = {
+            gene.name: heredity.founders_genes(gene, state._genes[index], count, model.rng)
+            for index, (of, gene) in enumerate(model.declarations.genes)
+            if of == kind and gene.name not in given
+        }
+        records = np.zeros(count, state.agents.dtype)
+        records["born"] = model.tick + population.counts.in_tick
+        for name, value in (values | model.declarations.arrays).items():
+            chosen = given.get(name, drawn.get(name, values.get(name, value).initial))
+            if name in model.declarations.arrays:
+                fill(block := np.empty((count, value.column(state).shape[1]), value.dtype), chosen, name)
+                value.column(state)[rows] = block
+            else:
+                fill(records[name], chosen, name)
+        cells = self._cells(count, cells)
+        state.agents[rows] = records
+        if self.minds:
+            self.minds.admit(kind, records)
+        population.admit(kind, cells)
+        if self.minds and is_reused.any():
+            model.call(learning.forget_all, state, rows[is_reused])
+        return rows
+
+    def _cells(self, count: int, given: Any) -> np.ndarray:
+        closed = self.model.places.closed
+        if given is None:
+            if not closed.any():
+                return self.model.rng.integers(len(closed), size=count)
+            if closed.all():
+                raise InputError("every cell is a wall")
+            return self.model.rng.choice(np.flatnonzero(~closed), count)
+        fill(cells := np.zeros(count, np.int64), given, "cells")
+        if ((cells < 0) | (cells >= len(closed))).any():
+            raise InputError(f"cells are numbered from 0 to {len(closed) - 1}")
+        if closed[cells].any():
+            raise InputError(
+                f"an agent cannot stand in the wall at {self.model.places.coordinate(cells[closed[cells]][0])}"
+            )
+        return cells
+
+    def _length(self, array: Any) -> int:
+        if not isinstance(length := settled(array.length, self.model), numbers.Integral) or length < 0:
+            raise InputError(f"the length of {array.name} must be a whole number of at least 0, not {length!r}")
+        return int(length)
+
+
+def _options(params: Params) -> Options:
+    options: dict[str, Any] = {}
+    for name, field in type(params).model_fields.items():
+        value = getattr(params, name)
+        if isinstance(value, str) and typing.get_origin(field.annotation) is typing.Literal:
+            choices = typing.get_args(field.annotation)
+            options[name] = Chosen(choices.index(value), choices)
+        elif _is_numeric(value):
+            options[name] = value
+    return Options(**options)
+
+
+def _is_numeric(value: Any) -> bool:
+    return all(map(_is_numeric, value)) if type(value) is tuple else isinstance(value, int | float)

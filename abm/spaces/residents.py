@@ -1,0 +1,99 @@
+"""Who stands where: a linked list of the agents of each kind in each cell, so that a move costs the same in any crowd.
+
+A kind has lists only once a rule asks for them, and keeps them from tick to tick only if its agents move meanwhile.
+So sheep that all move before any wolf looks for one pay nothing for moving.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from abm.engine.checks import integer
+from abm.engine.log import lengthened
+from abm.engine.rules import rule
+from abm.engine.struct import Struct
+
+UNLISTED, LISTED, KEPT = 0, 1, 2
+# Lists hold row + 1, and end in 0. Memory that is all zeros costs nothing until it is written.
+_HEAD = np.dtype([("first", np.uint32), ("count", np.int32)])
+_LINK = np.dtype([("next", np.uint32), ("previous", np.uint32)])
+
+
+class Residents(Struct):
+    def __init__(self, cells: int, kinds: int) -> None:
+        self.heads = np.zeros((kinds, cells), _HEAD)
+        self.links = np.zeros(0, _LINK)  # [row]
+        self.status = np.full(kinds, UNLISTED, np.uint8)
+
+    def lengthen(self, rows: int) -> None:
+        self.links = lengthened(self.links, rows)
+
+    def forget(self, kind: int) -> None:
+        if self.status[kind] != UNLISTED:
+            self.heads[kind], self.status[kind] = 0, UNLISTED
+
+    @rule
+    def moved(self, row: int, kind: int, origin: int, destination: int) -> None:
+        """Either may be negative: at a birth, or at a death."""
+        if self.status[kind] != UNLISTED:
+            if origin >= 0:
+                self.leave(row, kind, origin)
+            if destination >= 0:
+                self.enter(row, kind, destination)
+                self.status[kind] = KEPT
+
+    @rule
+    def drop_unless_kept(self, population: Any) -> None:
+        for kind in range(len(self.status)):
+            if self.status[kind] == LISTED:
+                self.status[kind] = UNLISTED
+                for row in population.order[: population.counts.size]:
+                    if population.kind[row] == kind:
+                        head = self.heads[kind, np.uint32(population.place[row])]
+                        head.first = head.count = 0
+
+    @rule
+    def require_lists(self, population: Any, kind: int) -> None:
+        if self.status[kind] == UNLISTED:
+            self.status[kind] = LISTED
+            for row in population.order[: population.counts.size]:
+                if (population.kind[row] == kind) & (population.place[row] >= 0):
+                    self.enter(integer(row), kind, integer(population.place[row]))
+
+    @rule
+    def enter(self, row: int, kind: int, cell: int) -> None:
+        head, link = self.heads[kind, cell], self.links[row]
+        link.next, link.previous = head.first, 0
+        if head.first:
+            self.links[head.first - np.uint32(1)].previous = row + 1
+        head.first = row + 1
+        head.count += 1
+
+    @rule
+    def leave(self, row: int, kind: int, cell: int) -> None:
+        head, link = self.heads[kind, cell], self.links[row]
+        if link.next:
+            self.links[link.next - np.uint32(1)].previous = link.previous
+        if link.previous:
+            self.links[link.previous - np.uint32(1)].next = link.next
+        else:
+            head.first = link.next
+        head.count -= 1
+
+
+class NoResidents(Struct):
+    """For a model with no named kinds, whose rules cannot ask who is in a cell."""
+
+    def lengthen(self, rows: int) -> None:
+        pass
+
+    def forget(self, kind: int) -> None:
+        pass
+
+    @rule
+    def moved(self, row: int, kind: int, origin: int, destination: int) -> None:
+        pass
+
+    @rule
+    def drop_unless_kept(self, population: Any) -> None:
+        pass
