@@ -20,7 +20,7 @@ class Collectors:
     def __init__(self, model: mesa.Model) -> None:
         self.model = model
         self.found: dict[str, mesa.DataCollector] = {}
-        self._counts: dict[tuple[str, str], int] = {}  # the rows seen, by collector and kind
+        self._counts: dict[tuple[str, str], tuple[int, int]] = {}  # of rows and of calls, by collector and kind
         self._latest: dict[tuple[str, str], tuple[int, int]] = {}  # the tick of the newest rows, and the first of them
 
     def notice(self, tick: int, thorough: bool = False) -> bool:
@@ -30,10 +30,12 @@ class Collectors:
         for (name, collector), kind in itertools.product(self.found.items(), _KINDS):
             held, key = getattr(collector, kind), (name, kind)
             count = max(map(len, held.values()), default=0) if kind == "model_vars" else len(held)
-            if count != (seen := self._counts.get(key, 0)):
-                if count < seen or key not in self._latest or self._latest[key][0] != tick:
-                    self._latest[key] = tick, seen if count > seen else 0
-                self._counts[key], any_new = count, True
+            before, now = self._counts.get(key, (0, 0)), (count, len(collector._collection_steps))
+            if now != before:
+                seen = before[0] if count > before[0] else max(count - 1, 0)  # a model may drop its old rows
+                then, first = self._latest.get(key, (None, seen))
+                self._latest[key] = tick, min(first, seen) if then == tick else seen
+                self._counts[key], any_new = now, True
         return any_new
 
     def collect(self) -> None:

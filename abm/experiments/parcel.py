@@ -33,7 +33,10 @@ class Parcel:
     def of(
         cls, job: Job, modules: Iterable[ModuleType], named: Mapping[str, str] = {}, read: Iterable[str] = ()
     ) -> "Parcel":
-        """`named` has the path for each such text. Files that the model has `read` beside those come along."""
+        """`named` has the path for each text that names one, and `read` those that building the model has read.
+
+        A bare word may name a file by chance, and a folder may be for output. So these travel only if they were read.
+        """
         with contextlib.ExitStack() as undo:
             for module in modules:
                 if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
@@ -43,13 +46,18 @@ class Parcel:
                 _Pickler(packed := io.BytesIO()).dump((job.model, job.settings, job.points, job.plan))
             except (pickle.PicklingError, TypeError) as error:
                 raise InputError(f"the model cannot be sent to other processes ({error}). Use 1.", "workers") from error
-        paths = {text: Path(path) for text, path in named.items()}
+        seen = [Path(name) for name in read]
+        paths = {
+            text: path
+            for text, name in named.items()
+            if ((path := Path(name)).suffix and path.is_file()) or any(file.is_relative_to(path) for file in seen)
+        }
         folders = list(dict.fromkeys(path.parent for path in paths.values()))  # what lay side by side still does
 
         def place(file: Path, beside: Path) -> str:
             return f"{folders.index(beside.parent)}/{file.relative_to(beside.parent).as_posix()}"
 
-        siblings = [path for name in read if (path := Path(name).absolute()).parent in folders and path.is_file()]
+        siblings = [file for file in seen if file.parent in folders and file.is_file()]
         files = {
             place(file, path): file.read_bytes() for path in [*paths.values(), *siblings] for file in files_in(path)
         }

@@ -58,6 +58,7 @@ class Sources:
         for kind, (noun, _) in _KINDS.items():
             for path, found in getattr(reads, kind).items():
                 counts = (name := self._name(path)) not in self._outputs and not self._is_ours(path)
+                counts &= path not in reads.fresh or name in self.digests[kind]
                 if counts and self.digests[kind].setdefault(name, found) != found:
                     raise InputError(
                         f"{noun} {name} has changed since the sweep began. The runs from before that are kept. "

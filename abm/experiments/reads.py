@@ -30,6 +30,7 @@ _OWN_FOLDERS = [
     for name in ("abm", "abm.models", "abm.visualization")
 ]
 _WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_CLOCK_STEP = 10_000_000  # nanoseconds, by which the time on a file may lag
 
 
 @dataclass
@@ -39,6 +40,7 @@ class Reads:
     inputs: dict[str, str] = field(default_factory=dict)
     code: dict[str, str] = field(default_factory=dict)
     written: set[str] = field(default_factory=set)
+    fresh: set[str] = field(default_factory=set)  # inputs that changed during the run: it may have written them from C
 
 
 class Watcher:
@@ -91,9 +93,9 @@ class Watcher:
         if path in self._seen or not (state := _state(path)):
             return
         self._seen.add(path)
-        if self._began < state[0] <= time.time_ns():  # this run has just written it, from C or another process
-            return
-        if path.endswith("/") or self._digests.get(path, (None,))[0] != state:
+        if self._began - _CLOCK_STEP < state[0] <= time.time_ns():
+            self._reads.fresh.add(path)
+        if path.endswith("/") or path in self._reads.fresh or self._digests.get(path, (None,))[0] != state:
             self._digests[path] = state, digest_of(path) if path.endswith("/") or Path(path).is_file() else None
         if digest := self._digests[path][1]:
             self._reads.inputs[path] = digest

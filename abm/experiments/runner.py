@@ -60,7 +60,6 @@ def run_experiment(
         packs = _try_out(design, job)
     for seen in filter(None, (loading, reads)):
         sources.take(seen)
-    sent = dict(sources.paths), list(sources.digests["inputs"])  # before they go by their former names
 
     # Nothing is written until all checks are passed, so a refusal leaves the folder untouched.
     old = store.stored_experiment(folder)
@@ -81,7 +80,7 @@ def run_experiment(
 
     with contextlib.ExitStack() as stack:
         stack.enter_context(on_interrupt(signal.default_int_handler))
-        pool = _pool(job, sources, sent, min(workers or loky.cpu_count(), max(len(design) - finished, 1)), scheduler)
+        pool = _pool(job, sources, reads, min(workers or loky.cpu_count(), max(len(design) - finished, 1)), scheduler)
         stack.callback(pool.close)
         refuse_any(replays.changes(pool, seeds, sources), folder)
 
@@ -153,9 +152,9 @@ def _try_out(design: Design, job: Job) -> bool:
     return bool(packs) and all(packs)
 
 
-def _pool(job: Job, sources: Sources, files: tuple[dict[str, str], list[str]], workers: int, scheduler: Any) -> Pool:
+def _pool(job: Job, sources: Sources, reads: Reads, workers: int, scheduler: Any) -> Pool:
     if scheduler is not None:
-        return DaskPool(Parcel.of(job, sources.modules, *files), scheduler)
+        return DaskPool(Parcel.of(job, sources.modules, sources.paths, reads.inputs), scheduler)
     if workers == 1:
         return Pool(job)
     # Local workers import what can be imported, and read files where they lie.

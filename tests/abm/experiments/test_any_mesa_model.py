@@ -217,6 +217,32 @@ def test_any_order_of_moving_collecting_and_resetting(kind, first, each, final):
     assert abm.load("every-5").series.equals(series[kept].reset_index(drop=True))
 
 
+class Timed(Farm):
+    """It collects by events, twice in a step."""
+
+    def __init__(self, rng=None):
+        super().__init__(each="breed", rng=rng)
+        self.schedule_recurring(self.collect, mesa.time.Schedule(interval=0.5))
+
+
+def test_rows_from_events_count_in_the_tick_that_they_fall_in():
+    seed = abm.sweep(Timed, every=1, out="out", **QUICK)["seed"][0]
+    series = abm.load("out").series
+    assert_same(series, run_directly(Timed(int(seed)), 3).datacollector.get_model_vars_dataframe())
+    assert series["tick"].tolist() == [1, 1, 2, 2, 3, 3]
+
+
+class Thrifty(Farm):
+    def forget(self):
+        for values in self.datacollector.model_vars.values():
+            values.clear()
+
+
+def test_a_model_that_drops_its_old_rows_still_gives_a_series():
+    abm.sweep(Thrifty, each="breed forget collect", every=1, out="out", **QUICK)
+    assert abm.load("out").series["births"].tolist() == [3, 6, 9]
+
+
 def test_abm_run_collects_once_more_on_request(abm_command):
     words = ["run", f"{__file__}:Farm", "--each", "collect breed", "--ticks", 2, "--json"]
     births = [json.loads(abm_command(*words, *more).out)["metrics"]["births"] for more in ([], ["--collect-final"])]

@@ -69,7 +69,7 @@ def test_any_other_change_is_refused_and_touches_nothing(walk, started, contents
 
 
 READER = """
-import glob, json, os, pathlib, sqlite3, contextlib
+import glob, json, os, pathlib, random, sqlite3, contextlib
 import mesa, pyarrow.csv
 from top import TOP
 
@@ -94,6 +94,8 @@ WAYS = dict(
     query=lambda _: query(),
     c=lambda _: pyarrow.csv.read_csv("data/deep/c.csv").column_names[0],
     environment=lambda _: os.environ["ABM_TEST_VALUE"],
+    scratch=lambda _: pyarrow.csv.write_csv(pyarrow.table({str(random.random()): [1]}), "scratch.csv")
+    or pathlib.Path("scratch.csv").read_text().split('"')[1],
     clock=lambda _: int.from_bytes(os.urandom(4)),
 )
 
@@ -125,6 +127,8 @@ def reader(tmp_path, monkeypatch, abm_command):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     set_in_database(1)
+    for path in tmp_path.rglob("*"):
+        os.utime(path, (0, 0))  # a file as new as the run might be its own work
     monkeypatch.setenv("ABM_TEST_VALUE", "1")
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
@@ -169,9 +173,10 @@ def test_a_changed_value_is_refused_however_the_model_gets_it(reader, contents, 
 
 
 def test_what_runs_write_or_never_read_may_change(reader):
-    assert reader(1, "--log", "logs").status == 0
+    words = ["--way", "scratch", "--log", "logs"]
+    assert reader(1, *words).status == 0
     edit("own.txt", "1", "100")
-    assert [reader(runs, "--log", "logs").status for runs in (2, 3)] == [0, 0]
+    assert [reader(runs, *words).status for runs in (2, 3)] == [0, 0]
 
 
 def test_a_model_that_never_repeats_itself_can_still_resume(reader, caplog):

@@ -1,12 +1,18 @@
 """The same table, wherever the runs are done."""
 
+import shutil
 import subprocess
 import sys
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
+import mesa
+import numpy as np
 import pytest
 
 import abm
+from abm.experiments.job import Job
+from abm.experiments.measure import Plan
+from abm.experiments.parcel import Parcel, _opened
 
 SCRIPT = """
 import abm, mesa
@@ -68,6 +74,26 @@ def test_a_script_with_no_main_guard_and_its_own_classes(write, python):
         "the code of __main__:gain has changed",
         "the code of __main__:Coin.toss has changed",
     ]
+
+
+def test_a_parcel_from_windows_opens_anywhere_with_its_files(tmp_path):
+    class Reads(mesa.Model):
+        def __init__(self, folder, word):
+            super().__init__()
+            found = {"text": (folder / "a.txt").read_text(), "word": word}
+            self.datacollector = mesa.DataCollector({"found": lambda _: " ".join(found.values())})
+
+    for name in ("data", "wet"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "data/a.txt").write_text("sent")
+    job = Job(Reads, {"folder": PureWindowsPath("my\\data"), "word": "wet"}, [{}], Plan(1))
+    named = {"my/data": str(tmp_path / "data"), "wet": str(tmp_path / "wet")}
+    parcel, news = Parcel.of(job, [], named, [str(tmp_path / "data/a.txt")]), []
+    shutil.rmtree(tmp_path / "data")
+    parcel.perform(np.array([0]), np.array([1]), news.append)
+    assert news[-1].outcome.metrics == {"found": "sent wet"}
+    assert b"WindowsPath" not in parcel.job
+    _opened.pop(parcel.name)[1].cleanup()
 
 
 @pytest.fixture
