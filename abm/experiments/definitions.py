@@ -109,6 +109,10 @@ class Definitions:
                 return self._describe(value.__wrapped__)
         with contextlib.suppress(IndescribableError):
             return fingerprint(value)
+        library = sys.modules.get(type(value).__module__)
+        shared = vars(library) if _has_file(library) and not is_users(library) else {}
+        if names := [name for name, held in shared.items() if held is value]:  # such as a global generator
+            return type(value).__module__, names[0]
         try:  # any other object is what pickle would make it from
             parts = copyreg.dispatch_table.get(type(value), lambda held: held.__reduce_ex__(4))(value)
         except Exception as error:

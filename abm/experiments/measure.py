@@ -88,12 +88,16 @@ class Recording:
     def finish(self) -> Measured:
         self.end()
         metrics = self._note()
-        own = {table_name(name): table_of_frame(frame) for name, frame in self.model.tables().items()}
+        own = {table_name(name): table_of_frame(frame) for name, frame in self._tables().items()}
         agents = {"agents": table_of(self._agents, ["tick", "agent"])} if self._agents else {}
         return Measured(self.model.tick, metrics, self.series_table() | agents | own)
 
     def series_table(self) -> dict[str, pa.Table]:
         return {"series": table_of(self.series, ["tick"])} if self.series else {}
+
+    def _tables(self) -> dict[str, Any]:
+        collector = self.model.datacollector  # a subclass may have put its own there
+        return {name: collector.get_table_dataframe(name) for name in collector.tables} | self.model.tables()
 
     def _pass(self, ticks: int) -> None:
         self.model.fast_forward(ticks)
@@ -166,6 +170,9 @@ class MesaRecording(Recording):
             collectors.notice(self.model.tick)
         elif self._failure and not self.model.has_collected:
             raise self._failure
+
+    def _tables(self) -> dict[str, Any]:
+        return self.model.tables()
 
     def _pass(self, ticks: int) -> None:
         model = self.model

@@ -299,6 +299,20 @@ def test_a_sweep_stores_our_own_models_tables():
     assert_same(lives[lives["run"] == 1], model.tables()["lives"])
 
 
+def test_a_subclass_of_ours_may_keep_tables_in_its_own_collector():
+    class Logged(abm.models.AdHoc):
+        def __init__(self, **options):
+            super().__init__(**options)
+            self.datacollector = mesa.DataCollector(tables={"log": ["tick"]})
+
+        def step(self):
+            super().step()
+            self.datacollector.add_table_row("log", {"tick": self.tick})
+
+    abm.sweep(Logged, out="out", **QUICK)
+    assert abm.load_table("out", "log")["tick"].tolist() == [1, 2, 3]
+
+
 class Weather(Scenario):
     rain: float = 0.5
 

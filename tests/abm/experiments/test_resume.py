@@ -246,6 +246,9 @@ def test_settings_that_share_their_seeds_are_told_apart(walk):
 NOTEBOOK = """
 import dataclasses, enum, functools, threading
 import mesa, numpy as np
+from random import choice, random
+from numpy.random import rand
+from scipy.stats import norm
 
 class Mood(enum.Enum):
     GLAD = 1
@@ -263,12 +266,12 @@ share = functools.partial(lambda a, b: a / b, b=5)
 class M(mesa.Model):
     _RATE = 2
     @property
-    def value(self): return config.x, Mood.GLAD, table, share, helper()
+    def value(self): return config.x, Mood.GLAD, table, share, helper(), choice, random, rand, norm
 """
 
 
 def notebook_digests(cell):
-    exec(cell, notebook := {"__name__": "__main__"})
+    exec(cell + "random(), rand()", notebook := {"__name__": "__main__"})  # the global generators move on
     return Definitions([notebook["M"]]).digests
 
 
