@@ -64,6 +64,7 @@ from .memory import require_memory as require_memory
 from .params import Cell as Cell
 from .params import Changeable as Changeable
 from .params import Params as Params
+from .params import as_cell as as_cell
 from .scene import Cells as Cells
 from .scene import Chart as Chart
 from .scene import Markers as Markers

@@ -21,6 +21,8 @@ class Params(pydantic.BaseModel):
         defer_build=True,
     )
     largest_integer: ClassVar[float] = 10**18  # rules count in 64 bits, and the sum of two settings must still fit
+    # Options that rules do not see. List those whose type varies, or the rules are compiled anew for each type.
+    setup_only: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, **options: Any) -> None:
         try:

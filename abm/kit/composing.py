@@ -40,3 +40,7 @@ def by_kind(*rules: Any) -> Any:
         return earlier(state, row, *arguments)
 
     return either
+
+
+def rules_by_kind(agent_classes: tuple[type, ...], names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: by_kind(*(getattr(cls, name) for cls in agent_classes)) for name in names}

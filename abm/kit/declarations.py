@@ -99,6 +99,7 @@ class PerAgent(Value):
 @dataclasses.dataclass(eq=False, kw_only=True)
 class PerAgentArray(PerAgent):
     length: Setting
+    stored_as: Callable[[Any], Any] | None
 
     def column(self, state: Any) -> np.ndarray:
         return getattr(state, self.name)
@@ -151,9 +152,13 @@ def per_agent(initial: Any, *, shown: bool = False, setting: str | None = None) 
     return PerAgent(_number(initial), shown, setting)
 
 
-def per_agent_array(initial: Any, length: Setting) -> Any:
-    """Declares `state.NAME[row, index]`, on an agent class: a vector whose length may depend on the options."""
-    return PerAgentArray(initial if isinstance(initial, np.void) else _number(initial), False, length=length)
+def per_agent_array(initial: Any, length: Setting, *, dtype: Callable[[Any], Any] | None = None) -> Any:
+    """Declares `state.NAME[row, index]`, on an agent class: a vector whose length may depend on the options.
+
+    To save memory, so may its type: `dtype` is then a function of the model.
+    """
+    initial = initial if isinstance(initial, np.void) else _number(initial)
+    return PerAgentArray(initial, False, length=length, stored_as=dtype)
 
 
 def gene(

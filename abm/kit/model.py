@@ -13,11 +13,12 @@ from mesa.discrete_space import DiscreteSpace
 from abm.engine import mistakes
 from abm.engine.rules import Caller
 from abm.engine.streams import as_seed, new_stream
+from abm.engine.struct import Bundle
 from abm.errors import InputError, blame
 from abm.kit import bridge, checks, learning
 from abm.kit.agent import Agent, computed
 from abm.kit.changes import Changes, checked_changes, read_change
-from abm.kit.composing import nothing
+from abm.kit.composing import nothing, rules_by_kind
 from abm.kit.layout import Layout, layout_of
 from abm.kit.schedule import DeclaredSchedule, Schedule
 from abm.kit.storage import Storage
@@ -171,6 +172,16 @@ class Model(mesa.Model):
         self._views.follow()
         return rows
 
+    def agent_rules(self, **arguments: tuple[str, ...]) -> Any:
+        """For `extra_state`: rules that the agent classes name, and that a subclass can so replace.
+
+        With `{"own": self.agent_rules(pay_rule=("state", "row"))}`, a rule calls `state.own.pay_rule(state, row)`.
+        """
+        for cls in self.declarations.agent_classes:
+            for name, expected in arguments.items():
+                mistakes.require_rule(cls, name, expected)
+        return Bundle.of(rules_by_kind, self.declarations.agent_classes, tuple(arguments))
+
     @computed
     def living_rows(self) -> np.ndarray:
         return self.state.population.living_rows if self._storage else np.flatnonzero(self.state.place >= 0)
@@ -197,10 +208,14 @@ class Model(mesa.Model):
         if isinstance(agent, Agent):
             agent.require_alive()
         row, situations = agent.row if isinstance(agent, Agent) else operator.index(agent), np.array(situation, ndmin=1)
-        found = np.empty(len(situations) * self._minds().most_actions)
-        return found[
-            : self.call(learning.list_chances, self.state, row, situations.astype(np.int64, casting="safe"), found)
-        ]
+        situations = situations.astype(np.int64, casting="safe")
+        found = np.empty(max(each.actions.take(situations, mode="clip").sum() for each in self._minds().settings))
+        return found[: self.call(learning.list_chances, self.state, row, situations, found)]
+
+    def unsettle(self) -> None:
+        """The world has changed: rewards that have shrunk by `abm.Episodic(settling=...)` are whole again."""
+        for mind in self._minds().minds:
+            mind.feedback.unsettle()
 
     def observations(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The ids of the living in order, the situation that each is in now, and their masks as [agent, action]."""

@@ -59,7 +59,7 @@ class Storage:
         self.extend({name: np.full(len(places), value.initial) for name, value in layout.cells.items()})
         links = {name: np.full(len(places.target), value.initial) for name, value in layout.links.items()}
         self.extend({name: Table(values, places.start) for name, values in links.items()})
-        self.extend({name: np.zeros((0, self._length(value)), value.dtype) for name, value in layout.arrays.items()})
+        self.extend({name: self._empty(value) for name, value in layout.arrays.items()})
         if own is not None:
             self.is_fixed = False
             self.add(0, len(own.place), own.place, {})
@@ -126,8 +126,9 @@ class Storage:
         for name, value in (values | model.declarations.arrays).items():
             chosen = given.get(name, drawn.get(name, values.get(name, value).initial))
             if name in model.declarations.arrays:
-                fill(block := np.empty((count, value.column(state).shape[1]), value.dtype), chosen, name)
-                value.column(state)[rows] = block
+                column, distinct = value.column(state), count if np.ndim(chosen) > 1 else 1
+                fill(block := np.empty((distinct, column.shape[1]), column.dtype), chosen, name)
+                column[rows] = block
             else:
                 fill(records[name], chosen, name)
         cells = self._cells(count, cells)
@@ -156,16 +157,16 @@ class Storage:
             )
         return cells
 
-    def _length(self, array: Any) -> int:
+    def _empty(self, array: Any) -> np.ndarray:
         if not isinstance(length := settled(array.length, self.model), numbers.Integral) or length < 0:
             raise InputError(f"the length of {array.name} must be a whole number of at least 0, not {length!r}")
-        return int(length)
+        return np.zeros((0, int(length)), array.stored_as(self.model) if array.stored_as else array.dtype)
 
 
 def _options(params: Params) -> Options:
     options: dict[str, Any] = {}
     for name, field in type(params).model_fields.items():
-        value = getattr(params, name)
+        value = None if name in params.setup_only else getattr(params, name)
         if isinstance(value, str) and typing.get_origin(field.annotation) is typing.Literal:
             choices = typing.get_args(field.annotation)
             options[name] = Chosen(choices.index(value), choices)

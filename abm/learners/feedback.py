@@ -54,6 +54,9 @@ class Feedback(Struct):
     def forget(self, agents: range, own_slots: range, is_shared: bool) -> None:
         """What was kept for an agent, whose row has gone to a newborn."""
 
+    def unsettle(self) -> None:
+        """The world has changed."""
+
 
 # Worlds that never end. An agent tells of its choice with `chose`, and calls `arrive` before the next one.
 # `earned` is all the reward that it has had up to the tick `now`. It arrives at TERMINAL when an episode ends.
@@ -274,6 +277,9 @@ class SettlingQuality(RouteQuality):
 
     successes: np.ndarray  # [slot]: n
     settling: float  # k
+
+    def unsettle(self) -> None:
+        self.successes[:] = 0
 
     @rule
     def reward(self, slot: int, cost_to_go: float, met: bool) -> float:
