@@ -22,10 +22,10 @@ def finished(**options: Any) -> tuple[Colonies, float]:
 
 def exact_total(model: Colonies, flow_file: Path) -> float:
     """The published equilibrium if there is one, and otherwise Frank and Wolfe's."""
-    roads, empty = model.state.errands.roads, model.terrain.cost
-    if not roads.marginal and flow_file.exists():
+    roads, empty, marginal = model.roads, model.terrain.cost, model.params.objective == "marginal"
+    if not marginal and flow_file.exists():
         return float(np.loadtxt(flow_file, skiprows=1, usecols=(2, 3)).prod(axis=1).sum())
-    flow = model.assignment().equilibrium(lambda flow: empty + roads.delays(flow) * (1 + roads.marginal * roads.power))
+    flow = model.assignment().equilibrium(lambda flow: empty + roads.delays(flow) * (1 + marginal * roads.power))
     return float(flow @ (empty + roads.delays(flow)))
 
 

@@ -14,10 +14,11 @@ from abm.formats.experiment_file import read_cases
 from abm.formats.game_files import read_game
 from abm.formats.grid_map import read_map
 from abm.formats.text import read_lines
+from abm.models.ants.model import GARDEN
 from abm.models.ants.params import AntsParams
-from abm.models.ants.world import load_terrain
 from abm.models.tsp.params import TspParams
 from abm.models.tsp.world import load_cities
+from abm.models.walking.world import load_terrain
 
 
 def samples(count: int) -> dict[str, Callable[[], str]]:
@@ -55,7 +56,7 @@ def samples(count: int) -> dict[str, Callable[[], str]]:
 
 
 READERS = {
-    "links": lambda path: load_terrain(AntsParams(network=path)),
+    "links": lambda path: load_terrain(AntsParams(network=path), GARDEN),
     "trips": lambda path: tntp.parse_trips(read_lines(path), path),
     "map": read_map,
     "cities": lambda path: load_cities(TspParams(instance=path).completed(), np.random.default_rng(1)),

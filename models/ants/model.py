@@ -2,19 +2,23 @@
 
 import functools
 import math
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from abm.engine.table import Table
-from abm.errors import InputError
-from abm.learners import feedback, policy
-from abm.models.ants import picture, rules, world
+import abm
+from abm import InputError
+from abm.models.ants import picture
 from abm.models.ants.agents import Ant
 from abm.models.ants.params import AntsParams
-from abm.models.ants.walking import WalkingModel
+from abm.models.walking import world
+from abm.models.walking.model import WalkingModel
+from abm.models.walking.picture import Picked
 from abm.scene import Chart, Details, Scene, Showcase
 from abm.theory.shortest_paths import shortest_route
+
+GARDEN = Path(__file__).with_name("garden.txt")
 
 
 class Ants(WalkingModel):
@@ -29,36 +33,49 @@ class Ants(WalkingModel):
         speed=3000,
     )
 
-    def build(self) -> rules.State:
-        params = self.params
-        self.terrain = terrain = world.load_terrain(params)
-        self.places = places = terrain.places
+    shared = True
+    cost = abm.per_link(0.0)
+    # Of the cheapest route that has been walked, whose links are the first in `state.best_route`.
+    least_cost = abm.per_model(math.inf)
+    best_hops = abm.per_model(0)
+
+    @property
+    def feedback(self) -> abm.Episodic:
+        return abm.Episodic(self.terrain.cost.max(), self.params.forgetting)
+
+    def make_places(self) -> abm.Places:
+        self.terrain = terrain = world.load_terrain(self.params, GARDEN)
         self.input_files += terrain.files
-        self.nest, self.food = nest, food = world.nest_and_food(params, terrain)
+        self.ends = self.nest_place, self.food_place = nest, food = world.nest_and_food(self.params, terrain)
         if self.optimal_cost is None:
             route = f"from {terrain.describe(nest)} to {terrain.describe(food)}"
             raise InputError(f"the food is unreachable: there is no route {route}", "food")
-        self.plan_changes({nest, food})
-        self.params = params.model_copy(
-            update={"nest": places.coordinate(nest), "food": places.coordinate(food), "weight": terrain.weight}
-        )
+        self.settle(nest=terrain.places.coordinate(nest), food=terrain.places.coordinate(food), weight=terrain.weight)
         self.chart = Chart(
             f"cost of the route ({terrain.weight})", ("policy_cost", "best_cost"), "optimal_cost", log_time=True
         )
-        way = self.open_links().astype(float)
-        self.default_ticks = self._ticks_to_learn(way) + max((change.tick for change in self._changes), default=0)
+        self.default_ticks = self.plan_changes() + self._ticks_to_learn()
+        self.check_memory(self.params.ants, 1)
+        return terrain.places
 
-        self.check_memory(params.ants, 1)
-        best = np.full(1, math.inf), np.zeros(1, np.int64), np.zeros(len(places), np.uint32)
-        errands = rules.OneColony(nest, food, Table(terrain.cost, places.start), *best)
-        bank = params.learner.bank(places.degree)
-        return self.new_state(
-            params.ants, errands, bank, feedback.Episodic(terrain.cost.max(), params.forgetting).start(bank)
-        )
+    def extra_state(self) -> dict[str, Any]:
+        return super().extra_state() | {"ends": self.ends, "best_route": np.zeros(len(self.places), np.uint32)}
 
-    def _ticks_to_learn(self, way: np.ndarray) -> int:
+    def populate(self) -> None:
+        self.state.cost.values[:] = self.terrain.cost
+        self.terrain.cost = self.state.cost.values  # one array, so that the metrics count what the ants pay
+        self.add(Ant, self.params.ants)
+
+    def add(self, agent_class: type[abm.Agent], count: int = 1, *, cells: Any = None, **values: Any) -> np.ndarray:
+        """New ants set out from the nest, unless they are given cells."""
+        rows = super().add(agent_class, count, cells=self.nest_place if cells is None else cells, **values)
+        self.start_trips(rows, from_nest=False)
+        return rows
+
+    def _ticks_to_learn(self) -> int:
         """Enough steps in all for a world of this size, however many ants share them."""
-        steps = np.clip(10_000 * np.count_nonzero(~self.terrain.closed_places) + 1000 * way.sum(), 5e6, 1e8)
+        open_places, open_links = np.count_nonzero(~self.terrain.places.closed), np.count_nonzero(self.open_links())
+        steps = np.clip(10_000 * open_places + 1000 * open_links, 5e6, 1e8)
         return int(float(f"{max(steps / self.params.ants, 5000):.2g}"))
 
     @property
@@ -69,37 +86,38 @@ class Ants(WalkingModel):
     @property
     def best_cost(self) -> float | None:
         """The cheapest route that an ant has walked since anything was last closed."""
-        return self._cost_of(self.state.errands.best_route[: self.state.errands.best_hops[0]])
+        return self._cost_of(self.state.best_route[: self.best_hops])
 
     @functools.cached_property
     def optimal_cost(self) -> float | None:
         """The exact answer, for comparison: no ant sees it. None while closures cut off the food."""
-        return self._cost_of(shortest_route(self.places, self.terrain.cost, self.open_links(), self.nest, self.food))
+        places, cost = self.terrain.places, self.terrain.cost
+        return self._cost_of(shortest_route(places, cost, self.open_links(), self.nest_place, self.food_place))
 
     def policy_links(self) -> np.ndarray:
-        return self.state.route[: self.call(rules.follow_policy, self.state, 0)].copy()
+        return self.likeliest_links(0)
 
     def policy_path(self) -> list[Any] | None:
         """The nodes or cells on the route that `policy_cost` measures, from the nest to the food."""
         places = self.places.target[self.policy_links()]
-        return [self.places.coordinate(place) for place in (self.nest, *places)] if len(places) else None
+        return [self.places.coordinate(place) for place in (self.nest_place, *places)] if len(places) else None
 
     def policy(self, place: Any) -> dict[Any, float]:
         """The automaton in a node or cell: the chance that it picks each neighbour."""
         number = self.terrain.find(place)
         links = self.places.links_from(number)
         ways = self.state.way.values[links]
-        chances = policy.chances(self.call, self.state.learner, number, 1, ways)
+        chances = self.probabilities(0, number)
         neighbours = map(self.places.coordinate, self.places.target[links][ways > 0])
         return dict(zip(neighbours, chances[ways > 0].tolist(), strict=True))
 
     def open_links(self) -> np.ndarray:
-        return self.terrain.open_links(self.nest)
+        return self.terrain.open_links(self.nest_place)
 
     def scene(self) -> Scene:
         return picture.scene(self)
 
-    def details(self, picked: picture.Picked) -> Details:
+    def details(self, picked: Picked) -> Details:
         return picture.details(self, picked)
 
     def _cost_of(self, links: Any) -> float | None:
@@ -109,4 +127,4 @@ class Ants(WalkingModel):
     def after_change(self, closed: bool) -> None:
         self.__dict__.pop("optimal_cost", None)
         if closed:  # the best route may use what has just gone
-            self.state.errands.best_cost[0], self.state.errands.best_hops[0] = math.inf, 0
+            self.least_cost, self.best_hops = math.inf, 0

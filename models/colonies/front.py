@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abm.engine.rules import rule
-from abm.engine.struct import Struct
-from abm.learners.feedback import SAME_COST
+from abm import Struct, rule
+
+SAME_COST = 1 + 1e-12  # equal routes sum their links in different orders
 
 
 @dataclass

@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from abm.errors import InputError, suggest
+import abm
+from abm import InputError, suggest
 from abm.formats.table import inert
-from abm.learners import feedback
-from abm.models.ants import rules as walk
-from abm.models.ants.picture import Picked
-from abm.models.ants.walking import WalkingModel
 from abm.models.colonies import errands, picture, rules, world
 from abm.models.colonies.agents import Ant
-from abm.models.colonies.params import ColoniesParams
+from abm.models.colonies.params import CONGESTION, ColoniesParams
+from abm.models.colonies.roads import roads_of
+from abm.models.walking.model import WalkingModel
+from abm.models.walking.picture import Picked
 from abm.scene import Chart, Details, Scene, Showcase
-from abm.spaces.places import NOWHERE
 from abm.theory import pareto
 from abm.theory.traffic import Assignment
 
@@ -37,38 +36,71 @@ class Colonies(WalkingModel):
         speed=3000,
     )
 
-    def build(self) -> walk.State:
+    shared = "colony"
+    flow = abm.per_link(0.0)  # the trips that all colonies carry over it
+    felt_delay = abm.per_link(0.0)  # the time that those add, as ants count it
+
+    @property
+    def feedback(self) -> abm.Episodic:
+        jam = self.roads.delays(self.plan.pairs["trips"].sum()) * (1 + self.roads.power)
+        dearest = self.fixed_cost.max() + errands.weights_of(self.plan, [CONGESTION]).max() * jam.max()
+        return abm.Episodic(dearest, self.params.forgetting, self.params.settling)
+
+    def make_places(self) -> abm.Places:
         params = self.params
         self.terrain, self.plan = terrain, plan = world.load_world(params, self.rng)
-        self.places, pairs, colonies = terrain.places, plan.pairs, len(plan.names)
         self.input_files += [
             *terrain.files,
             *(file for file in (params.trips, params.colonies) if isinstance(file, Path)),
         ]
-        ants = sum(pairs["ants"].tolist())
-        self.check_memory(ants, colonies, errands.errand_bytes(plan, terrain, self.action_type))
+        pairs, ants = plan.pairs, sum(plan.pairs["ants"].tolist())
+        self.check_memory(ants, len(plan.names), errands.errand_bytes(plan, terrain, self.action_type))
         if fault := self._missing_route():
             raise InputError(
                 fault, "trips" if plan.is_traffic else "colonies" if params.colonies is not None else "food"
             )
-        self.plan_changes({*pairs["nest"].tolist(), *pairs["food"].tolist()})
         if params.network is not None:  # a demo's weight would stay behind when the viewer changes to another
-            self.params = params.model_copy(update={"weight": terrain.weight})
+            self.settle(weight=terrain.weight)
+        self.ends = {*pairs["nest"].tolist(), *pairs["food"].tolist()}
+        self.default_ticks = self.plan_changes() + self._ticks_to_learn(ants)
 
-        self.measured: tuple[int, dict[str, float | None]] | None = None  # after so many trips
+        self.attributes = errands.link_attributes(plan, terrain)
+        self.fixed_cost = errands.weights_of(plan, errands.attributes_of(plan)) @ self.attributes.T
+        self.roads = roads_of(params, terrain, pairs["trips"].sum())
+
         # The metrics depend on the world: each colony adds its own.
         costs = tuple(f"cost_{name}" for name in plan.names)
-        self.metric_names = (*type(self).metric_names, *costs)
+        self.metric_names = (*self.metric_names, *costs)
+        self._measured_together = (*TRAFFIC_METRICS, "hypervolume_share", *costs)
+        self._measured: tuple[Any, dict[str, float | None]] = None, {}
         self.chart = self._chart(costs)
-        self.default_ticks = self._ticks_to_learn(ants) + max((change.tick for change in self._changes), default=0)
+        return terrain.places
 
-        tasks = errands.errands_of(params, terrain, plan, self.action_type, self.rng)
-        bank = params.learner.bank(np.tile(self.places.degree, colonies))
-        jam = tasks.roads.delays(pairs["trips"].sum()) * (1 + tasks.roads.power)
-        dearest = tasks.fixed_cost.max() + tasks.congestion.max() * jam.max()
-        return self.new_state(
-            ants, tasks, bank, feedback.Episodic(dearest, params.forgetting, params.settling).start(bank)
+    def extra_state(self) -> dict[str, Any]:
+        return super().extra_state() | {
+            "fixed_cost": self.fixed_cost,  # [colony, link]: the attributes, as its objective weighs them
+            "congestion": errands.weights_of(self.plan, [CONGESTION]).ravel(),  # [colony]: the weight of delay
+            "colony_flow": np.zeros_like(self.fixed_cost),  # [colony, link]: its part of `flow`
+            "roads": self.roads,
+            "fronts": errands.empty_fronts(self.plan, self.attributes, len(self.places), self.action_type),
+        }
+
+    def populate(self) -> None:
+        self.state.felt_delay.values[:] = self.roads.delays(self.state.flow.values)
+        values = errands.errands_of(self.plan)
+        dice = errands.new_dice(count := len(values["nest"]), self.rng)
+        self.start_trips(super().add(Ant, count, cells=values["nest"], dice=dice, habit=dice, **values))
+
+    def add(self, agent_class: type[abm.Agent], count: int = 1, *, cells: Any = None, **values: Any) -> np.ndarray:
+        raise InputError(
+            f"{type(self).__name__} makes its own agents, and shares out each colony's trips among them. "
+            "Set how many through the option ants, or a colony's size"
         )
+
+    def reset_rng(self, rng: Any = None) -> None:
+        """The ants get new habits too."""
+        super().reset_rng(rng)
+        self.state.dice[:] = self.state.habit[:] = errands.new_dice(len(self.state.dice), self.rng)
 
     def _chart(self, costs: tuple[str, ...]) -> Chart:
         if self.plan.is_traffic:
@@ -80,42 +112,44 @@ class Colonies(WalkingModel):
     def _ticks_to_learn(self, ants: int) -> int:
         """Enough steps to train every automaton, and in traffic enough trips by each ant for the flows to settle."""
         if self.plan.is_traffic:
-            automata = len(self.plan.names) * len(self.places)
-            ticks = min(max(10_000, 1000 * np.sqrt(len(self.places)), 12_000 * automata / ants), 2e9 / ants)
+            automata = len(self.plan.names) * self.situations
+            ticks = min(max(10_000, 1000 * np.sqrt(self.situations), 12_000 * automata / ants), 2e9 / ants)
         else:
             ticks = (
-                np.clip(20_000 * np.count_nonzero(~self.terrain.closed_places), 2e6, 1e8) * len(self.plan.names) / ants
+                np.clip(20_000 * np.count_nonzero(~self.terrain.places.closed), 2e6, 1e8) * len(self.plan.names) / ants
             )
         return int(float(f"{max(ticks, 2000):.2g}"))
 
-    def metrics(self) -> dict[str, float | None]:
-        """Measured together, and again only once another ant has arrived."""
-        if self.measured is None or self.measured[0] != self.trips:
-            values = [*self._traffic_metrics(), self._hypervolume_share(), self.trips, *self._colony_costs()]
-            self.measured = self.trips, dict(zip(self.metric_names, values, strict=True))
-        return dict(self.measured[1])
-
     def __getattr__(self, name: str) -> Any:
-        if name in vars(self).get("metric_names", ()):
-            return self.metrics()[name]
-        return super().__getattribute__(name)
+        return self._measure()[name] if name in vars(self).get("_measured_together", ()) else super().__getattr__(name)
+
+    def _measure(self) -> dict[str, float | None]:
+        """A data collector asks for each metric in turn, and they share most of their work."""
+        if self._measured[0] != (moment := (self.tick, self.trips, self.population)):
+            values = [*self._traffic_metrics(), self._hypervolume_share(), *self._colony_costs()]
+            self._measured = moment, dict(zip(self._measured_together, values, strict=True))
+        return self._measured[1]
 
     def times(self) -> np.ndarray:
         """[link], at the present flows."""
-        roads = self.state.errands.roads
-        return self.terrain.time + roads.delays(roads.flow)
+        return self.terrain.time + self.roads.delays(self.state.flow.values)
 
     def flows(self) -> np.ndarray:
         """[colony, link]"""
-        flows = np.zeros_like(self.state.errands.fixed_cost)
-        self.call(rules.survey, self.state, flows)
-        return flows
+        return self.state.colony_flow.copy()
+
+    def first_ant(self, colony: int) -> int:
+        """Its row. That leads to the colony's automata, even once the ant has been removed."""
+        return int(self.plan.pairs["ants"][self.plan.pairs["colony"] < colony].sum())
+
+    def open_ways(self, row: int) -> np.ndarray:
+        return self.state.way.values.reshape(len(self.plan.names), -1)[self.state.agents["colony"][row]]
 
     def assignment(self) -> Assignment:
         """The trips and the open links, as the exact methods in abm.theory.traffic take them."""
         pairs, terrain = self.plan.pairs, self.terrain
         return Assignment(
-            self.places, self.open_links(), terrain.no_through, pairs["nest"], pairs["food"], pairs["trips"]
+            terrain.places, self.open_links(), terrain.no_through, pairs["nest"], pairs["food"], pairs["trips"]
         )
 
     def links(self) -> pd.DataFrame:
@@ -124,20 +158,19 @@ class Colonies(WalkingModel):
         order = np.argsort(getattr(self.terrain, "given_as", np.arange(len(is_open))), kind="stable")
         order = order[is_open[order]]
         table = {"from": self._names(places.source[order]), "to": self._names(places.target[order])}
-        return pd.DataFrame(table | {"flow": self.state.errands.roads.flow[order], "time": self.times()[order]})
+        return pd.DataFrame(table | {"flow": self.state.flow.values[order], "time": self.times()[order]})
 
     def policy_path(self, colony: str) -> list[Any] | None:
         """The route of a colony's likeliest actions from its (first) nest. None if that never arrives."""
         if colony not in self.plan.names:
             raise InputError(f"there is no colony {colony!r}. {suggest(str(colony), self.plan.names)}")
-        of = self.state.errands.of
-        row = int(np.searchsorted(of["colony"], self.plan.names.index(colony)))
-        places = self.places.target[self.state.route[: self.call(walk.follow_policy, self.state, row)]]
-        return [self.places.coordinate(place) for place in (of["nest"][row], *places)] if len(places) else None
+        row = self.first_ant(self.plan.names.index(colony))
+        nest, places = self.state.agents["nest"][row], self.places.target[self.likeliest_links(row)]
+        return [self.places.coordinate(place) for place in (nest, *places)] if len(places) else None
 
     def front(self) -> pd.DataFrame:
         """The non-dominated paths walked since anything was last closed: their ends, attributes and places."""
-        fronts, names, rows = self.state.errands.fronts, errands.attributes_of(self.plan), []
+        fronts, names, rows = self.state.fronts, errands.attributes_of(self.plan), []
         for front, (nest, food) in enumerate(errands.front_ends(self.plan)):
             for path in np.argsort(fronts.costs[front, : fronts.count[front], 0]):
                 route = [nest]
@@ -151,7 +184,7 @@ class Colonies(WalkingModel):
     @functools.cached_property
     def exact_fronts(self) -> list[np.ndarray | None]:
         """For comparison: no ant sees them."""
-        costs, ends = self.state.errands.fronts.attributes, errands.front_ends(self.plan)
+        costs, ends = self.attributes, errands.front_ends(self.plan)
         return [
             pareto.exact_front(self.places, costs, self.terrain.open_links(nest), nest, food) for nest, food in ends
         ]
@@ -176,13 +209,12 @@ class Colonies(WalkingModel):
         return self.open_links() & (~self.terrain.no_through[target] | (target == food[:, None]))
 
     def after_change(self, closed: bool) -> None:
-        self.measured = None
+        self._measured = None, {}
         self.__dict__.pop("exact_fronts", None)
-        if isinstance(self.state.feedback, feedback.SettlingQuality):
-            self.state.feedback.successes[:] = 0  # the colonies have to settle anew
+        self.unsettle()
         if closed:
-            self.flows()  # which drops the routes that have gone
-            self.state.errands.fronts.count[:] = 0
+            self.call(rules.survey, self.state, np.zeros(len(self.plan.names)))  # which drops the routes that have gone
+            self.state.fronts.count[:] = 0
             if fault := self._missing_route():
                 logging.getLogger("abm").warning(f"At tick {self.tick:,}, {fault}.")
 
@@ -207,15 +239,15 @@ class Colonies(WalkingModel):
 
     def _loads(self) -> tuple[np.ndarray, np.ndarray]:
         """[ant]: the trips that it carries, and whether it has yet to find them a route."""
-        of, present = self.state.errands.of, self.state.place != NOWHERE
-        return of["load"] * present, present & (of["hops"] == 0)
+        ants, present = self.state.agents, self.state.place >= 0
+        return ants["load"] * present, present & (ants["hops"] == 0)
 
     def _traffic_metrics(self) -> list[float | None]:
         """The flows describe the whole demand only when every ant has a route."""
         load, unrouted = self._loads()
         if unrouted.any() or not load.any():
             return [None] * len(TRAFFIC_METRICS)
-        flow, time = self.state.errands.roads.flow, self.times()
+        flow, time = self.state.flow.values, self.times()
         cost = time + (self.terrain.cost - self.terrain.time)  # drivers also mind tolls, so the gap counts them
         total, paid = float(flow @ time), float(flow @ cost)
         least = float(
@@ -226,15 +258,19 @@ class Colonies(WalkingModel):
 
     def _colony_costs(self) -> list[float | None]:
         """The mean cost of the trips that have a route, by the colony's own objective, at the true delays."""
-        tasks, (load, unrouted) = self.state.errands, self._loads()
-        cost = tasks.fixed_cost + np.outer(tasks.congestion, tasks.roads.delays(tasks.roads.flow))
-        carried = np.bincount(tasks.of["colony"], load * ~unrouted)
-        totals = (self.flows() * cost).sum(axis=1)
-        return [float(total / trips) if trips else None for total, trips in zip(totals, carried, strict=True)]
+        (load, unrouted), felt, paid = self._loads(), self.state.felt_delay.values, np.zeros(len(self.plan.names))
+        as_ants_count = felt.copy()
+        try:
+            felt[:] = self.roads.delays(self.state.flow.values)
+            self.call(rules.survey, self.state, paid)
+        finally:
+            felt[:] = as_ants_count
+        carried = np.bincount(self.state.agents["colony"], load * ~unrouted)
+        return [float(total / trips) if trips else None for total, trips in zip(paid, carried, strict=True)]
 
     def _hypervolume_share(self) -> float | None:
         """Of the worst-covered front, if there are several."""
-        fronts, shares = self.state.errands.fronts, []
+        fronts, shares = self.state.fronts, []
         for found, count, exact in zip(fronts.costs, fronts.count, self.exact_fronts, strict=True):
             if exact is None or not len(exact) or (share := pareto.share_of_front(found[:count], exact)) is None:
                 return None

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, field_validator
 
-from abm.errors import InputError
-from abm.models.ants.params import AntsParams
-from abm.params import Params
+from abm import InputError, Params
+from abm.models.walking.params import WalkingParams
 
 CONGESTION = "congestion"  # in an objective: the time that traffic adds to a link
 
@@ -55,7 +54,7 @@ class _Who(Params):
     )
 
 
-class ColoniesParams(AntsParams, _Who):
+class ColoniesParams(WalkingParams, _Who):
     ants: int | None = Field(  # type: ignore[assignment]
         None,
         ge=1,

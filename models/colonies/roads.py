@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.rules import rule
-from abm.engine.struct import Struct
-from abm.errors import InputError, blame
+from abm import InputError, Struct, blame, rule
 from abm.formats.text import folded
-from abm.models.ants.terrain import NetworkTerrain, Terrain
 from abm.models.colonies.params import ColoniesParams
+from abm.models.walking.terrain import NetworkTerrain, Terrain
 
 
 @rule
@@ -26,19 +24,19 @@ class Roads(Struct):
     at_capacity: np.ndarray  # the delay when the flow equals the capacity
     capacity: np.ndarray
     power: np.ndarray
-    marginal: bool
-    flow: np.ndarray
-    felt: np.ndarray  # the delay as ants count it
-
-    @rule
-    def add(self, link: int, load: float) -> None:
-        self.flow[link] += load
-        own = delay(self.flow[link], self.at_capacity[link], self.capacity[link], self.power[link])
-        # One more trip delays all the others by flow × d(delay)/d(flow), which is power × delay.
-        self.felt[link] = own * (1 + self.power[link]) if self.marginal else own
 
     def delays(self, flow: np.ndarray) -> np.ndarray:
         return delay.function(flow, self.at_capacity, self.capacity, self.power)  # type: ignore[attr-defined]
+
+
+@rule
+def add_flow(state: Any, colony: int, link: int, load: float) -> None:
+    roads, flow = state.roads, state.flow.values
+    state.colony_flow[colony, link] += load
+    flow[link] += load
+    own = delay(flow[link], roads.at_capacity[link], roads.capacity[link], roads.power[link])
+    # One more trip delays all the others by flow × d(delay)/d(flow), which is power × delay.
+    state.felt_delay.values[link] = own * (1 + roads.power[link]) if state.params.objective == "marginal" else own
 
 
 def roads_of(params: ColoniesParams, terrain: Terrain, all_trips: float) -> Roads:
@@ -48,14 +46,7 @@ def roads_of(params: ColoniesParams, terrain: Terrain, all_trips: float) -> Road
         with blame("network"):
             b, capacity, power = map(terrain.attribute, ("b", "capacity", "power"))
     varies = (terrain.time * b > 0) & (power > 0)
-    roads = Roads(
-        terrain.time * b,
-        np.where(varies, capacity, 1),
-        power * varies,
-        params.objective == "marginal",
-        empty,
-        empty.copy(),
-    )
+    roads = Roads(terrain.time * b, np.where(varies, capacity, 1), power * varies)
     with np.errstate(all="ignore"):
         jammed = ~(roads.delays(empty + all_trips) < 1e200)
     if jammed.any():
@@ -65,5 +56,4 @@ def roads_of(params: ColoniesParams, terrain: Terrain, all_trips: float) -> Road
         raise InputError(
             "the link from {} to {} ".format(*ends) + f"{reason}. For a constant time, set b to 0.", "network"
         )
-    roads.felt[:] = roads.delays(empty)
     return roads

@@ -1,137 +1,127 @@
-"""What rival colonies add to the walk in ants/rules.py: their own automata and objectives, and each other's traffic."""
+"""What rival colonies add to the walk in walking/rules.py: their own automata and objectives, and their traffic."""
 
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from abm.engine.rules import rule
-from abm.engine.struct import Struct
-from abm.learners.policy import checked_choice
-from abm.models.ants.rules import State, number
-from abm.models.colonies.front import Fronts
-from abm.models.colonies.roads import Roads
+import abm
+from abm import InputError
+from abm.models.colonies.roads import add_flow
+from abm.models.walking import rules as walk
+from abm.models.walking.rules import link_from, number
 
-ERRAND = np.dtype(
-    [
-        ("colony", "u4"),
-        ("nest", "u4"),
-        ("food", "u4"),
-        ("front", "u4"),  # shared by the ants of this nest and food
-        ("load", "f8"),  # the trips that it carries
-        ("hops", "i8"),  # of the route that carries them; 0 while there is none
-    ]
-)
+step_ant = walk.step_ant
 
 
-@dataclass
-class Errands(Struct):
-    of: np.ndarray  # [ant], of ERRAND
-    route: np.ndarray  # [ant, hop]: the actions of the route that carries its load
-    streams: np.ndarray  # [ant, (now, at the start of its trip), word]
-    first_link: np.ndarray  # [place]
-    fixed_cost: np.ndarray  # [colony, link]: the attributes, as its objective weighs them
-    congestion: np.ndarray  # [colony]: the weight that it gives to delay
-    roads: Roads
-    fronts: Fronts
-
-    @rule
-    def nest(self, row: int) -> int:
-        return number(self.of[row].nest)
-
-    @rule
-    def food(self, row: int) -> int:
-        return number(self.of[row].food)
-
-    @rule
-    def slot(self, row: int, place: int) -> int:
-        return number(self.of[row].colony) * (len(self.first_link) - 1) + place
-
-    @rule
-    def cost(self, row: int, place: int, action: int) -> float:
-        colony, link = self.of[row].colony, np.uint64(self.first_link[place] + action)
-        return self.fixed_cost[colony, link] + self.congestion[colony] * self.roads.felt[link]
-
-    @rule
-    def ask_automaton(self, state: State, row: int, slot: int) -> int:
-        return checked_choice(state.learner, slot, state.way.row(slot), self.streams[row, 0])
-
-    @rule
-    def set_out(self, state: State, row: int) -> None:
-        """An ant has habits: it throws the same numbers as on its last trip, unless it explored then.
-
-        It still takes each link with the automaton's probability, but changes route only as that changes. If all
-        threw afresh on every trip, chance alone would keep the flows of a congested city 1% from equilibrium.
-        """
-        kept = state.ants[row].explored  # 1: what is left of this trip's numbers becomes the habit
-        for word in range(self.streams.shape[2]):
-            self.streams[row, kept, word] = self.streams[row, 1 - kept, word]
-
-    @rule
-    def arrived(self, state: State, row: int, hops: int, cost: float) -> None:
-        """The ant's load moves to the route just walked. Scouts travel light: their detours are not traffic."""
-        if len(self.fronts.candidate) > 1:
-            offer_to_front(state, row, hops)
-        if (self.of[row].hops == 0 or not state.ants[row].explored) and is_new_route(state, row, hops):
-            drop_route(state, row)
-            note_route(state, row, hops, self.route[row])
-            self.of[row].hops = hops
-            carry(state, row, self.of[row].load)
+@abm.rule
+def nest_and_food(state: Any, row: int) -> tuple[int, int]:
+    ant = state.agents[row]
+    return number(ant.nest), number(ant.food)
 
 
-@rule
-def is_new_route(state: State, row: int, hops: int) -> bool:
+@abm.rule
+def slot(state: Any, row: int, place: int) -> int:
+    return number(state.agents[row].colony) * len(state.route) + place
+
+
+@abm.rule
+def weighted_cost(state: Any, row: int, link: int) -> float:
+    """The link's attributes and its delay, as the objective of the ant's colony weighs them."""
+    colony = state.agents[row].colony
+    return state.fixed_cost[colony, link] + state.congestion[colony] * state.felt_delay.values[link]
+
+
+@abm.rule
+def ask_automaton(state: Any, row: int, place: int) -> int:
+    return abm.choose(state, row, place, stream=state.dice[row])
+
+
+@abm.rule
+def set_out(state: Any, row: int) -> None:
+    """An ant has habits: it throws the same numbers as on its last trip, unless it explored then.
+
+    It still takes each link with the automaton's probability, but changes route only as that changes. If all
+    threw afresh on every trip, chance alone would keep the flows of a congested city 1% from equilibrium.
+    """
+    dice, habit = state.dice[row], state.habit[row]
+    kept = dice if state.agents[row].explored else habit
+    for word in range(len(dice)):
+        dice[word] = habit[word] = kept[word]
+
+
+@abm.rule
+def move_load(state: Any, row: int, hops: int, cost: float) -> None:
+    """The ant's load moves to the route just walked. Scouts travel light: their detours are not traffic."""
+    ant = state.agents[row]
+    if len(state.fronts.candidate) > 1:
+        offer_to_front(state, row, hops)
+    if (ant.hops == 0 or not ant.explored) and is_new_route(state, row, hops):
+        drop_route(state, row)
+        note_route(state, row, hops, state.loaded_route[row])
+        ant.hops = hops
+        carry(state, row, ant.load)
+
+
+@abm.rule
+def is_new_route(state: Any, row: int, hops: int) -> bool:
     for hop in range(hops):
-        if state.errands.route[row, hop] != state.exit[row, state.route[hop]]:
+        if state.loaded_route[row, hop] != state.exit[row, state.route[hop]]:
             return True
-    return state.errands.of[row].hops != hops
+    return state.agents[row].hops != hops
 
 
-@rule
-def note_route(state: State, row: int, hops: int, actions: np.ndarray) -> None:
+@abm.rule
+def note_route(state: Any, row: int, hops: int, actions: np.ndarray) -> None:
     for hop in range(hops):
         actions[hop] = state.exit[row, state.route[hop]]
 
 
-@rule
-def carry(state: State, row: int, load: float) -> None:
-    errands, here = state.errands, state.errands.nest(row)
-    for action in errands.route[row, : errands.of[row].hops]:
-        link = errands.first_link[here] + action
-        errands.roads.add(link, load)
-        here = state.target.values[link]
+@abm.rule
+def carry(state: Any, row: int, load: float) -> None:
+    ant = state.agents[row]
+    here = number(ant.nest)
+    for action in state.loaded_route[row, : ant.hops]:
+        link = link_from(state, here, number(action))
+        add_flow(state, ant.colony, link, load)
+        here = number(state.neighbours.values[link])
 
 
-@rule
-def drop_route(state: State, row: int) -> None:
-    carry(state, row, -state.errands.of[row].load)
-    state.errands.of[row].hops = 0
+@abm.rule
+def drop_route(state: Any, row: int) -> None:
+    carry(state, row, -state.agents[row].load)
+    state.agents[row].hops = 0
 
 
-@rule
-def offer_to_front(state: State, row: int, hops: int) -> None:
-    fronts, front = state.errands.fronts, state.errands.of[row].front
+@abm.rule
+def offer_to_front(state: Any, row: int, hops: int) -> None:
+    fronts, front = state.fronts, state.agents[row].front
     fronts.candidate[:] = 0.0
     for here in state.route[:hops]:
+        link = state.neighbours.start[here] + state.exit[row, here]
         for attribute in range(len(fronts.candidate)):
-            fronts.candidate[attribute] += fronts.attributes[
-                state.target.start[here] + state.exit[row, here], attribute
-            ]
+            fronts.candidate[attribute] += fronts.attributes[link, attribute]
     path = fronts.admit(front)
     if path >= 0:
         note_route(state, row, hops, fronts.actions[front, path])
 
 
-@rule
-def survey(state: State, flows: np.ndarray) -> None:
-    """Add up each colony's flows as [colony, link]. A route that has been closed is dropped."""
-    errands, links = state.errands, flows.shape[1]
-    for row, errand in enumerate(errands.of):
-        here, is_open = errands.nest(row), True
-        for hop in range(errand.hops):
-            state.route[hop] = link = errands.first_link[here] + errands.route[row, hop]
-            is_open &= state.way.values[errand.colony * links + link] > 0
-            here = state.target.values[link]
-        if not is_open:
+@abm.rule
+def refuse_birth(state: Any, child: int, parents: tuple[int, int]) -> None:
+    raise InputError("a colony's trips are shared out among its first ants, so they cannot breed")
+
+
+@abm.rule
+def survey(state: Any, paid: np.ndarray) -> None:
+    """Add up what each colony's trips cost it. A route that has been closed is dropped."""
+    for row in state.population:
+        ant, cost, is_open = state.agents[row], 0.0, True
+        here = number(ant.nest)
+        for action in state.loaded_route[row, : ant.hops]:
+            link = link_from(state, here, number(action))
+            is_open &= state.way[slot(state, row, here), number(action)] > 0
+            cost += state.errand.cost_rule(state, row, link)
+            here = number(state.neighbours.values[link])
+        if is_open:
+            paid[ant.colony] += ant.load * cost
+        else:
             drop_route(state, row)
-        for link in state.route[: errand.hops]:
-            flows[errand.colony, link] += errand.load

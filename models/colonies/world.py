@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abm.errors import InputError, blame
+from abm import InputError, blame
 from abm.formats.experiment_file import read_toml
 from abm.formats.read_network import read_network
 from abm.formats.text import folded
 from abm.formats.tntp import Demand
 from abm.formats.trips import read_trips
-from abm.models.ants import world
-from abm.models.ants.terrain import NetworkTerrain, Terrain
 from abm.models.colonies import demos
 from abm.models.colonies.params import CONGESTION, ColoniesParams, Colony, checked_colonies
+from abm.models.walking import world
+from abm.models.walking.terrain import NetworkTerrain, Terrain
 
 USUAL_SIZE = 32
 BLENDS = 9  # colonies between two attributes

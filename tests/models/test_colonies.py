@@ -119,7 +119,7 @@ def test_frank_wolfe_finds_the_published_equilibrium(data):
     model = Colonies(network=data / "tntp/Anaheim_net.tntp", trips=data / "tntp/Anaheim_trips.tntp", ants=1)
 
     def time(flow):
-        return model.terrain.cost + model.state.errands.roads.delays(flow)
+        return model.terrain.cost + model.roads.delays(flow)
 
     flow = model.assignment().equilibrium(time, gap=1e-5)
     assert flow @ time(flow) == pytest.approx(1419913.851, rel=2e-4)
@@ -183,7 +183,7 @@ def test_road_traffic_has_no_nest():
 def test_an_attribute_is_one_in_any_letter_case():
     model = Colonies(colonies=[{"objective": {"Length": 1, "Congestion": 2}}, {"objective": {"length": 1, "risk": 1}}])
     assert list(model.front()) == ["nest", "food", "Length", "risk", "path"]
-    assert model.state.errands.congestion.tolist() == [2, 0]
+    assert model.state.congestion.tolist() == [2, 0]
 
 
 def test_names_stay_text_and_whole_in_the_result_files():

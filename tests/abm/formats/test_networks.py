@@ -3,7 +3,7 @@ import pytest
 
 from abm import InputError
 from abm.formats.read_network import read_network
-from abm.models.ants.terrain import NetworkTerrain
+from abm.models.walking.terrain import NetworkTerrain
 
 LINKS = [("1", "2", 1.5), ("2", "5", 2.0), ("1", "5", 4.25)]
 CSV = "source,target,weight\n1,2,1.5\n2,5,2\n1,5,4.25\n"

@@ -3,16 +3,14 @@
 import logging
 from pathlib import Path
 
-from abm.errors import InputError, blame
+from abm import InputError, blame
 from abm.formats.read_network import read_network
-from abm.models.ants.params import AntsParams
-from abm.models.ants.terrain import MapTerrain, NetworkTerrain, Terrain
+from abm.models.walking.params import WalkingParams
+from abm.models.walking.terrain import MapTerrain, NetworkTerrain, Terrain
 from abm.theory.shortest_paths import farthest, in_largest_component, link_matrix
 
-GARDEN = Path(__file__).with_name("garden.txt")
 
-
-def load_terrain(params: AntsParams, built_in: Path = GARDEN, parallel: bool = False) -> Terrain:
+def load_terrain(params: WalkingParams, built_in: Path, parallel: bool = False) -> Terrain:
     terrain: Terrain
     if params.network is None:
         with blame("map"):
@@ -26,7 +24,7 @@ def load_terrain(params: AntsParams, built_in: Path = GARDEN, parallel: bool = F
     return terrain
 
 
-def nest_and_food(params: AntsParams, terrain: Terrain) -> tuple[int, int]:
+def nest_and_food(params: WalkingParams, terrain: Terrain) -> tuple[int, int]:
     """Those that are neither given nor marked on the map are put far apart, where a route joins them."""
     marks = terrain.marks if isinstance(terrain, MapTerrain) else {}
     nest = _given(terrain, marks.get("N") if params.nest is None else params.nest, "nest")
@@ -49,7 +47,7 @@ def _given(terrain: Terrain, name: object, option: str) -> int | None:
     if name is None:
         return None
     with blame(option):
-        if terrain.closed_places[place := terrain.find(name)]:
+        if terrain.places.closed[place := terrain.find(name)]:
             raise InputError(f"{terrain.describe(place)} is in a wall. A cell is column,row from 0,0 at the top left.")
     if isinstance(terrain, NetworkTerrain) and terrain.labels[place] != str(name) and str(name) in terrain.labels:
         other = terrain.describe(terrain.labels.index(str(name)))

@@ -1,13 +1,12 @@
 """Closures and openings planned by the `close` and `open` parameters."""
 
 import contextlib
-import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from abm.errors import InputError, blame
-from abm.models.ants.params import AntsParams
-from abm.models.ants.terrain import Terrain
+from abm import InputError, blame, timed
+from abm.models.walking.params import WalkingParams
+from abm.models.walking.terrain import Terrain
 
 
 class Change(NamedTuple):
@@ -16,19 +15,17 @@ class Change(NamedTuple):
     where: tuple[str, ...]  # a place, or the two ends of a link
 
 
-def planned_changes(params: AntsParams, terrain: Terrain, ends: Collection[int]) -> list[Change]:
+def planned_changes(params: WalkingParams, terrain: Terrain, ends: Collection[int]) -> list[Change]:
     changes = []
     for option, texts in (("close", params.close), ("open", params.open)):
         for text in texts:
             with blame(option):
-                name, at, tick = text.rpartition("@")
-                if not (at and re.fullmatch(r"\d{1,15}([eE]\d)?", tick := tick.strip().replace("_", ""))):
-                    raise InputError(f"write PLACE@TICK or PLACE/PLACE@TICK, not {text!r}")
+                name, tick = timed(text, "PLACE@TICK or PLACE/PLACE@TICK")
                 where = _place_or_link(name, terrain)
                 if option == "close" and len(where) == 1:
                     check_closable(terrain.find(name), ends)
-                changes.append(Change(int(float(tick)), option == "close", where))
-    return sorted(changes, key=lambda change: change.tick)
+                changes.append(Change(tick, option == "close", where))
+    return changes
 
 
 def check_closable(place: int, ends: Collection[int]) -> None:

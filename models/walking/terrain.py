@@ -8,14 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from abm.engine.table import row_starts
-from abm.errors import InputError, blame, suggest
+from abm import GridPlaces, InputError, NetworkPlaces, Places, as_cell, blame, require_memory, row_starts, suggest
 from abm.formats.grid_map import read_map
 from abm.formats.network import WITH_TOLLS, Network
 from abm.formats.text import folded
-from abm.memory import require_memory
-from abm.params import as_cell
-from abm.spaces.places import GridPlaces, NetworkPlaces, Places
 
 EIGHT_MOVES = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)]
 BYTES_PER_CELL = 8 * 60  # for its eight links, while they are built
@@ -27,7 +23,6 @@ class Terrain:
     cost: np.ndarray  # [link]
     weight: str  # what the cost measures
     directed: bool
-    closed_places: np.ndarray
     no_through: np.ndarray  # [place]: routes may start or end here, but not pass
     files: list[Path]
     closed_links: np.ndarray = field(init=False)
@@ -56,7 +51,11 @@ class Terrain:
         return self.unclosed_links() & ~(self.no_through[source] & (source != nest))
 
     def unclosed_links(self) -> np.ndarray:
-        return ~(self.closed_links | self.closed_places[self.places.source] | self.closed_places[self.places.target])
+        return ~self.closed_links & self.clear_of_walls()
+
+    def clear_of_walls(self) -> np.ndarray:
+        """[link]: whether no closed place is in its way."""
+        return ~(self.places.closed[self.places.source] | self.places.closed[self.places.target])
 
     def attribute(self, name: str) -> np.ndarray:
         """[link]: something that an objective can weigh."""
@@ -82,10 +81,11 @@ class MapTerrain(Terrain):
         is_open, marks = read_map(given)
         require_memory(BYTES_PER_CELL * is_open.size, f"a map of {is_open.size:,} cells")
         grid = GridPlaces.joined_by(EIGHT_MOVES, np.ones_like(is_open))
+        grid.closed[:] = ~is_open.ravel()
         step = grid.xy(grid.target) - grid.xy(grid.source)
         cost = np.hypot(*step.T) if weight == "distance" else np.ones(len(step))
         files = [given] if isinstance(given, Path) else []
-        return cls(grid, cost, weight, False, ~is_open.ravel(), np.zeros(is_open.size, bool), files, marks)
+        return cls(grid, cost, weight, False, np.zeros(is_open.size, bool), files, marks)
 
     def find(self, name: Any) -> int:
         return self.places.place(as_cell(name))
@@ -101,14 +101,14 @@ class MapTerrain(Terrain):
         length = np.hypot(*(grid.xy(grid.target) - grid.xy(grid.source)).T)
         if name.lower() != "risk":
             return np.ones(len(length)) if name.lower() == "hops" else length
-        floor = np.pad(~self.closed_places.reshape(grid.height, grid.width), 1)
+        floor = np.pad(~self.places.closed.reshape(grid.height, grid.width), 1)
         return length * ndimage.distance_transform_edt(floor)[1:-1, 1:-1].ravel()[grid.target]
 
-    def unclosed_links(self) -> np.ndarray:
+    def clear_of_walls(self) -> np.ndarray:
         """A diagonal move cuts no corner: both cells beside it must be open too."""
         source, target = self.places.source, self.places.target
         across = target % self.places.width - source % self.places.width
-        return super().unclosed_links() & ~(self.closed_places[source + across] | self.closed_places[target - across])
+        return super().clear_of_walls() & ~(self.places.closed[source + across] | self.places.closed[target - across])
 
 
 @dataclass
@@ -139,7 +139,6 @@ class NetworkTerrain(Terrain):
             cost=cost[kept],
             weight=weight,
             directed=network.directed,
-            closed_places=np.zeros(len(nodes), bool),
             no_through=np.array([node in network.zones for node in nodes]),
             files=network.files,
             labels=network.labels(),
