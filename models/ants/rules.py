@@ -4,8 +4,7 @@ from typing import Any
 
 import abm
 from abm.models.walking import rules as walk
-
-step_ant = walk.step_ant
+from abm.models.walking.rules import step_ant as step_ant
 
 
 @abm.rule

@@ -7,10 +7,8 @@ import numpy as np
 import abm
 from abm import InputError
 from abm.models.colonies.roads import add_flow
-from abm.models.walking import rules as walk
 from abm.models.walking.rules import link_from, number
-
-step_ant = walk.step_ant
+from abm.models.walking.rules import step_ant as step_ant
 
 
 @abm.rule

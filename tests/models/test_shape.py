@@ -10,8 +10,12 @@ from abm.registry import registered
 FILES = {"__init__.py", "params.py", "rules.py", "agents.py", "model.py", "picture.py", "claims.py", "README.md"}
 
 
-def test_every_folder_is_a_registered_model(root):
-    assert {file.parent.name for file in root.glob("models/*/__init__.py")} == set(registered("model"))
+def test_every_folder_is_a_registered_model_or_is_shared_by_several(root):
+    folders, models = {file.parent.name for file in root.glob("models/*/__init__.py")}, set(registered("model"))
+    assert models <= folders
+    for folder in folders - models:
+        users = [name for name in models if f"abm.models.{folder}" in (root / "models" / name / "model.py").read_text()]
+        assert len(users) > 1, folder
 
 
 @pytest.mark.parametrize("name", registered("model"))
