@@ -51,6 +51,7 @@ from .kit.model import Model as Model
 from .kit.picture import shown_facts as shown_facts
 from .kit.picture import shown_markers as shown_markers
 from .kit.population import NOBODY as NOBODY
+from .kit.replicates import PackableModel as PackableModel
 from .kit.shapes import GridAgent as GridAgent
 from .kit.shapes import GridModel as GridModel
 from .kit.shapes import GridParams as GridParams

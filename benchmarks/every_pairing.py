@@ -30,7 +30,7 @@ from tqdm import tqdm
 from abm import InputError
 from abm.cli.main import main
 from abm.engine.lanes import LANES
-from abm.kit.packed import PackableModel
+from abm.kit.replicates import PackableModel
 from abm.models import Tsp
 from abm.registry import registered
 

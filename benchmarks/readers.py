@@ -59,7 +59,7 @@ READERS = {
     "links": lambda path: load_terrain(AntsParams(network=path), GARDEN),
     "trips": lambda path: tntp.parse_trips(read_lines(path), path),
     "map": read_map,
-    "cities": lambda path: load_cities(TspParams(instance=path).completed(), np.random.default_rng(1)),
+    "cities": lambda path: load_cities(TspParams(instance=path, ants=25), np.random.default_rng(1)),
     "game": read_game,
     "cases": lambda path: read_cases(path, ["nodes", "slip"]),
 }

@@ -18,7 +18,7 @@ from abm.experiments.record import keywords_for
 from abm.experiments.signals import regularly
 from abm.experiments.tables import Tables, tables_of, tables_of_pack
 from abm.experiments.values import Row, table_of
-from abm.kit.packed import PackableModel
+from abm.kit.replicates import PackableModel
 
 PATIENCE = 0.5  # seconds, after which a worker begins no more of its batch, so that others can share what is left
 FEWEST_PACKED = 4  # a pack takes as long as about this many runs alone, however few of its lanes are used

@@ -2,6 +2,7 @@ from .automata import Automata as Automata
 from .base import Learner as Learner
 from .base import Row as Row
 from .base import Stream as Stream
+from .base import highest as highest
 from .base import per_action as per_action
 from .base import per_bank as per_bank
 from .base import per_slot as per_slot
@@ -12,6 +13,7 @@ from .biased_q import Pessimistic as Pessimistic
 from .continuous import ContinuousAction as ContinuousAction
 from .esrl import Esrl as Esrl
 from .esrl import Periodical as Periodical
+from .feedback import WheelerNarendra as WheelerNarendra
 from .fixed_structure import Krinsky as Krinsky
 from .fixed_structure import Krylov as Krylov
 from .fixed_structure import Tsetlin as Tsetlin
@@ -21,12 +23,19 @@ from .linear import RewardEpsilonPenalty as RewardEpsilonPenalty
 from .linear import RewardInaction as RewardInaction
 from .linear import RewardPenalty as RewardPenalty
 from .matrices import Matrices as Matrices
+from .option import check_needs as check_needs
+from .outcome import EVERY_ACTION as EVERY_ACTION
 from .outcome import TERMINAL as TERMINAL
 from .outcome import Offered as Offered
 from .outcome import Outcome as Outcome
+from .outcome import outcome_of as outcome_of
 from .parameterized import Parameterized as Parameterized
 from .pheromone import Pheromone as Pheromone
+from .policy import chances as chances
+from .policy import checked_choice as checked_choice
+from .policy import choice_in_range as choice_in_range
 from .pursuit import Pursuit as Pursuit
 from .q_learning import QLearning as QLearning
 from .random_choice import RandomChoice as RandomChoice
+from .team import Team as Team
 from .wolf import Wolf as Wolf

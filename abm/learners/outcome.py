@@ -33,14 +33,14 @@ class Outcome(NamedTuple):
 
 @rule
 def outcome_of(
-    reward: float, reward_range: tuple[float, float], next_slot: int, next_offered: Offered, others: int
+    reward: float,
+    reward_range: tuple[float, float],
+    next_slot: int,
+    next_offered: Offered,
+    others: int = UNSEEN,
+    others_reward: float = 0.0,
 ) -> Outcome:
     """The one place where rewards are scaled."""
     low, high = reward_range
     beta = (reward - low) * (1 / (high - low)) if high > low else 1.0
-    return Outcome(reward, beta, next_slot, next_offered, others, 0.0)
-
-
-@rule
-def with_others_reward(outcome: Outcome, reward: float) -> Outcome:
-    return Outcome(outcome.reward, outcome.beta, outcome.next_slot, outcome.next_offered, outcome.others, reward)
+    return Outcome(reward, beta, next_slot, next_offered, others, others_reward)

@@ -6,12 +6,7 @@ from pydantic import Field
 
 from abm import Cell, Changeable, LearningParams
 from abm.formats.grid_map import MapSource
-from abm.learners.base import Learner
-from abm.learners.biased_q import Optimistic
-from abm.learners.esrl import Esrl
-from abm.learners.linear import RewardEpsilonPenalty
-from abm.learners.parameterized import Parameterized
-from abm.learners.q_learning import QLearning
+from abm.learners import Esrl, Learner, Optimistic, Parameterized, QLearning, RewardEpsilonPenalty
 
 
 class AdHocParams(LearningParams):

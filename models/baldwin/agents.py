@@ -1,7 +1,6 @@
 """The organism, as a Mesa agent."""
 
-from abm.errors import InputError
-from abm.kit.agent import Agent
+from abm import Agent, InputError
 from abm.models.baldwin import rules
 
 SYMBOLS = {rules.RIGHT: "1", rules.WRONG: "0", rules.PLASTIC: "?"}

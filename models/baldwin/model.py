@@ -2,14 +2,11 @@
 
 import numpy as np
 
-from abm.engine.streams import new_stream
-from abm.kit.model import Model
-from abm.memory import require_memory
+from abm import NOWHERE, GridPlaces, Model, new_stream, require_memory
 from abm.models.baldwin import picture, rules
 from abm.models.baldwin.agents import Organism
 from abm.models.baldwin.params import BaldwinParams
 from abm.scene import Chart, Scene, Showcase
-from abm.spaces.places import NOWHERE, GridPlaces
 
 BYTES_PER_ORGANISM = 64  # beside its genes, which are held twice, and twice more while they are counted
 

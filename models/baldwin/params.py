@@ -4,8 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from abm.errors import InputError
-from abm.params import Params
+from abm import InputError, Params
 
 
 class BaldwinParams(Params):

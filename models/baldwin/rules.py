@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abm.engine.rules import rule
-from abm.engine.streams import Stream, below, uniform
-from abm.spaces.places import NOWHERE
+from abm import NOWHERE, Stream, below, rule, uniform
 
-RIGHT, WRONG, PLASTIC = 0, 1, 2  # an allele is recorded by how it compares with the target
+# An allele is recorded by how it compares with the target.
+RIGHT = 0
+WRONG = 1
+PLASTIC = 2
 BONUS = 19  # the fitness that being born right adds to everyone's 1
 NEVER = -1
 

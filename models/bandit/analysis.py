@@ -4,10 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.streams import new_stream
-from abm.learners.fixed_structure import Krinsky, Krylov, Tsetlin
-from abm.learners.linear import RewardEpsilonPenalty, RewardInaction, RewardPenalty
-from abm.learners.matrices import Matrices
+from abm import new_stream
+from abm.learners import Krinsky, Krylov, Matrices, RewardEpsilonPenalty, RewardInaction, RewardPenalty, Tsetlin
 from abm.theory import automata, chains
 
 TICKS = (0, 1, 10, 100, 1000, 10_000)  # the n for which M(n) is given

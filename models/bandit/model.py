@@ -5,19 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.streams import new_stream
-from abm.errors import InputError
-from abm.kit.packed import Metrics, constant, greedy
-from abm.kit.traced import TracedModel
+from abm import InputError, PackableModel, new_stream
 from abm.models.bandit import analysis, picture, rules
 from abm.models.bandit.agents import Automaton
 from abm.models.bandit.params import BanditParams
+from abm.models.portraits import extend_path, seats
 from abm.scene import Chart, Scene, Showcase
 
 NEAR_THE_PEAK = 0.25  # in widths: within this, a continuous action earns 97% of the most, and counts as optimal
 
 
-class Bandit(TracedModel):
+class Bandit(PackableModel):
     """An automaton chooses, and is rewarded or penalised by chance. The parameters are in params.py."""
 
     params_class = BanditParams
@@ -36,7 +34,9 @@ class Bandit(TracedModel):
         self.is_continuous = "continuous" in self.params.learner.needs()
         if self.is_continuous and self.params.environment != "stationary":
             raise InputError("a continuous action has only a stationary environment", "environment")
-        self.seat(1)
+        self.places = seats(1)
+        self.path: list[list[float]] = []
+        self.schedule_change(0, extend_path, self)
         return self.new_state(np.asarray, packed=False)
 
     def new_state(self, lay: Callable[[np.ndarray], Any], packed: bool) -> rules.State:
@@ -45,7 +45,7 @@ class Bandit(TracedModel):
         if not self.is_continuous:
             environment = rules.Arms(
                 penalties=lay(penalties),
-                at_rest=constant(penalties),
+                at_rest=self.constant(penalties),
                 period=params.period * (params.environment == "periodic"),
                 drift=params.drift * (params.environment == "drifting"),
                 wear=params.wear * (params.environment == "reactive"),
@@ -66,7 +66,7 @@ class Bandit(TracedModel):
         few = len(self.params.penalties) <= 1000
         return super().can_pack() and few and self.params.learner.can_pack()
 
-    def metrics_from(self, observed: np.ndarray, luck: np.ndarray, tick: int) -> Metrics:
+    def metrics_from(self, observed: np.ndarray, luck: np.ndarray, tick: int) -> dict[str, np.ndarray]:
         if self.is_continuous:
             miss, spread = (observed[1] - self.params.peak) / self.params.width, observed[2] / self.params.width
             optimal, least = np.abs(miss) <= NEAR_THE_PEAK, np.zeros_like(miss)
@@ -74,7 +74,7 @@ class Bandit(TracedModel):
         else:
             penalties, merits, chances = np.split(observed[1:], 3)
             least, expected = penalties.min(axis=0), np.cumsum(penalties * chances, axis=0)[-1]
-            optimal = penalties[greedy(merits, luck), np.arange(len(luck))] == least
+            optimal = penalties[self.greedy(merits, luck), np.arange(len(luck))] == least
         return {
             "optimal": optimal.astype(int),
             "mean_penalty": observed[0] / tick if tick else np.full(len(luck), np.nan),
@@ -87,6 +87,7 @@ class Bandit(TracedModel):
         return (self.observed()[1:3] if self.is_continuous else np.split(self.observed()[1:], 3)[2]).copy()
 
     def position(self) -> list[float] | None:
+        """The point that the path has reached, if the probabilities are few enough to draw one."""
         return None if self.is_continuous or len(self.params.penalties) != 2 else [self.tick, self.probabilities()[0]]
 
     def scene(self) -> Scene:

@@ -4,11 +4,8 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
-from abm.learners.base import Learner
-from abm.learners.esrl import Esrl
-from abm.learners.linear import RewardInaction
-from abm.learners.option import LearningParams
-from abm.learners.pheromone import Pheromone
+from abm import LearningParams
+from abm.learners import Esrl, Learner, Pheromone, RewardInaction
 
 
 class BanditParams(LearningParams):

@@ -5,14 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from abm import Row, Stream, Struct, normal, rule, uniform
 from abm.engine.lanes import as_index, where
 from abm.engine.maths import exp, larger, smaller
-from abm.engine.rules import rule
-from abm.engine.streams import Stream, normal, uniform
-from abm.engine.struct import Struct
-from abm.engine.table import Row
-from abm.learners.outcome import EVERY_ACTION, TERMINAL, UNSEEN, outcome_of
-from abm.learners.policy import choice_in_range
+from abm.learners import EVERY_ACTION, TERMINAL, choice_in_range, outcome_of
 
 
 class State(NamedTuple):
@@ -48,7 +44,7 @@ class Arms(Struct):
         reward = (luck >= penalty) * 1.0
         if self.continuous:  # evenly spread about the mean, as widely as 0 and 1 allow
             reward = 1 - penalty + (2 * luck - 1) * smaller(penalty, 1 - penalty)
-        learner.learn(0, action, outcome_of(reward, (0.0, 1.0), TERMINAL, EVERY_ACTION, UNSEEN), stream)
+        learner.learn(0, action, outcome_of(reward, (0.0, 1.0), TERMINAL, EVERY_ACTION), stream)
         self.change(penalties, action, tick + 1, stream)
         return reward
 

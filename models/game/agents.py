@@ -2,8 +2,7 @@
 
 import operator
 
-from abm.errors import InputError
-from abm.kit.agent import Agent
+from abm import Agent, InputError
 from abm.models.game import rules
 
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from abm.errors import InputError
+from abm import InputError, require_memory
 from abm.formats.game_table import GameTable
-from abm.memory import require_memory
 
 # A pair pays either amount, with equal chances.
 CLIMBING: dict[str, list] = {

@@ -8,18 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from abm.engine.streams import new_stream
-from abm.errors import InputError, blame, suggest
+from abm import InputError, PackableModel, blame, new_stream, require_memory, suggest
 from abm.formats.game_files import game_of, read_game
 from abm.formats.game_table import GameTable
-from abm.kit.packed import Metrics, constant, greedy
-from abm.kit.traced import TracedModel
-from abm.learners.option import check_needs
-from abm.learners.team import Team
-from abm.memory import require_memory
+from abm.learners import Team, check_needs
 from abm.models.game import library, picture, rules
 from abm.models.game.agents import Player
 from abm.models.game.params import GameParams
+from abm.models.portraits import extend_path, seats
 from abm.scene import Chart, Scene, Showcase
 from abm.theory import games
 
@@ -27,7 +23,7 @@ NOISE_DEVIATIONS = 4  # the range of rewards reaches this far beyond the payoffs
 MOST_LEARNERS = 8  # each is compiled into the loop
 
 
-class Game(TracedModel):
+class Game(PackableModel):
     """Learners play a normal-form game again and again. The parameters are in params.py."""
 
     params_class = GameParams
@@ -68,9 +64,11 @@ class Game(TracedModel):
         for learner in self.learners:
             with blame("learners" if params.learners else "learner"):
                 check_needs(learner, features)
-        self.params = params.model_copy(update={"players": players})
+        self.settle(players=players)
         self.is_optimal, self.is_nash = games.best_in_total(table.payoffs), games.pure_equilibria(table.payoffs)
-        self.seat(players)
+        self.places = seats(players)
+        self.path: list[list[float]] = []
+        self.schedule_change(0, extend_path, self)
         return self.new_state(np.asarray, packed=False)
 
     def new_state(self, lay: Callable[[np.ndarray], Any], packed: bool) -> rules.State:
@@ -94,8 +92,8 @@ class Game(TracedModel):
             clock=np.zeros(1, np.int64),
             stream=lay(new_stream(self.seed)),
             place=np.arange(players),
-            payoffs=constant(payoffs[:1] if (payoffs == payoffs[0]).all() else payoffs),
-            spread=constant(table.spread.reshape(joint, players).T.copy()) if table.spread.any() else None,
+            payoffs=self.constant(payoffs[:1] if (payoffs == payoffs[0]).all() else payoffs),
+            spread=self.constant(table.spread.reshape(joint, players).T.copy()) if table.spread.any() else None,
             noise=params.noise,
             reward_range=reward_range,
             learner=Team.of(banks),
@@ -111,7 +109,7 @@ class Game(TracedModel):
         small = self.table.payoffs.size + self.params.delay < 10**5  # beyond that, lanes only multiply the memory
         return super().can_pack() and small and all(learner.can_pack() for learner in self.learners)
 
-    def metrics_from(self, observed: np.ndarray, luck: np.ndarray, tick: int) -> Metrics:
+    def metrics_from(self, observed: np.ndarray, luck: np.ndarray, tick: int) -> dict[str, np.ndarray]:
         joint, players = self._greedy(observed, luck), len(self.table.shape)
         means = observed[:players] / tick if tick else np.full_like(observed[:players], np.nan)
         return {
@@ -131,6 +129,7 @@ class Game(TracedModel):
         return np.split(self.observed()[-sum(self.table.shape) :].copy(), np.cumsum(self.table.shape)[:-1])
 
     def position(self) -> list[float] | None:
+        """The point that the path has reached, if the probabilities are few enough to draw one."""
         return [chances[0] for chances in self.probabilities()] if self.table.shape == (2, 2) else None
 
     def scene(self) -> Scene:
@@ -143,7 +142,7 @@ class Game(TracedModel):
     def _greedy(self, observed: np.ndarray, luck: np.ndarray) -> tuple[np.ndarray, ...]:
         shape = self.table.shape
         rows = np.split(observed[len(shape) :], np.cumsum(shape))[: len(shape)]
-        return tuple(greedy(row, luck + np.uint64(player)) for player, row in enumerate(rows))
+        return tuple(self.greedy(row, luck + np.uint64(player)) for player, row in enumerate(rows))
 
     def _read_table(self) -> GameTable:
         given = self.params.game

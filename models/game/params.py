@@ -6,13 +6,8 @@ from typing import Any, ClassVar
 
 from pydantic import Field, field_validator
 
-from abm.learners.base import Learner
-from abm.learners.biased_q import Optimistic
-from abm.learners.joint_action import JointAction
-from abm.learners.linear import RewardInaction
-from abm.learners.option import LearningParams
-from abm.learners.q_learning import QLearning
-from abm.learners.wolf import Wolf
+from abm import LearningParams
+from abm.learners import JointAction, Learner, Optimistic, QLearning, RewardInaction, Wolf
 from abm.models.game.library import NAMES
 
 

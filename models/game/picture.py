@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from abm import scene as look
-from abm.kit.traced import phase_portrait, probability_bars
+from abm.models.portraits import phase_portrait, probability_bars
 from abm.scene import Layer, Scene
 from abm.theory.automata import linear_drift
 

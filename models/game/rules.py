@@ -4,12 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from abm import Stream, normal, rule, uniform
 from abm.engine.lanes import as_index, look_up, where
 from abm.engine.maths import larger, smaller
-from abm.engine.rules import rule
-from abm.engine.streams import Stream, normal, uniform
-from abm.learners.outcome import EVERY_ACTION, TERMINAL, outcome_of, with_others_reward
-from abm.learners.policy import choice_in_range
+from abm.learners import EVERY_ACTION, TERMINAL, choice_in_range, outcome_of
 
 
 class State(NamedTuple):
@@ -84,8 +82,8 @@ def teach(state: State, kept_at: int) -> None:
                 their_reward += state.past_reward[kept_at + other] / (players - 1)
         if state.noise > 0:  # an automaton cannot take a reward beyond the range, which only one in 30,000 is
             reward = smaller(larger(reward, low), high)
-        outcome = outcome_of(reward, state.reward_range, TERMINAL, EVERY_ACTION, others)
-        state.learner.learn(player, action, with_others_reward(outcome, their_reward), state.stream)
+        outcome = outcome_of(reward, state.reward_range, TERMINAL, EVERY_ACTION, others, their_reward)
+        state.learner.learn(player, action, outcome, state.stream)
 
 
 @rule

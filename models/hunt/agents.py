@@ -1,7 +1,6 @@
 """The hunter, as a Mesa agent."""
 
-from abm.errors import InputError
-from abm.kit.agent import Agent
+from abm import Agent, InputError
 from abm.models.hunt import rules
 from abm.models.hunt.ground import moves_on
 from abm.models.hunt.state import NO_ACTION

@@ -1,9 +1,8 @@
 """When a prey is caught, and what follows."""
 
-from abm.engine.rules import rule
+from abm import NOWHERE, rule
 from abm.models.hunt.ground import DOWN, LEFT, RIGHT, UP, offset, random_cell
 from abm.models.hunt.state import CAPTURE_REWARD, STEP_REWARD, State
-from abm.spaces.places import NOWHERE
 
 ALL_SIDES = 0b1111
 SIDE_MEMORY = 0.995  # the weight that earlier captures keep at each new one

@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abm.engine.rules import rule
-from abm.engine.streams import Stream, below
-from abm.spaces.places import GridPlaces
+from abm import GridPlaces, Stream, below, rule
 
 MOVES = np.array([(0, -1), (0, 1), (-1, 0), (1, 0), (0, 0)])
 UP, DOWN, LEFT, RIGHT = range(4)

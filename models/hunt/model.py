@@ -2,11 +2,8 @@
 
 import numpy as np
 
-from abm.engine.streams import new_stream
-from abm.errors import InputError
-from abm.kit.model import Model
+from abm import NOWHERE, GridPlaces, InputError, Model, new_stream, require_memory
 from abm.learners import feedback
-from abm.memory import require_memory
 from abm.models.hunt import ground, picture, roles, rules
 from abm.models.hunt.agents import Hunter
 from abm.models.hunt.params import HuntParams
@@ -14,7 +11,6 @@ from abm.models.hunt.senses import knows_of_prey, new_senses
 from abm.models.hunt.sharing import new_sharing
 from abm.models.hunt.state import LONGEST_EPISODE, NO_ACTION, REWARD_RANGE, SITUATIONS, Record, State
 from abm.scene import Chart, Details, Scene, Showcase
-from abm.spaces.places import NOWHERE, GridPlaces
 
 MOST_SLOTS = 2**31 - 1  # feedback and episodes hold them in 32 bits
 

@@ -4,15 +4,8 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from abm.errors import InputError
-from abm.learners.base import Learner
-from abm.learners.esrl import Esrl
-from abm.learners.fixed_structure import Krinsky
-from abm.learners.lenient import Lenient
-from abm.learners.option import LearningParams
-from abm.learners.parameterized import Parameterized
-from abm.learners.pheromone import Pheromone
-from abm.learners.q_learning import QLearning
+from abm import InputError, LearningParams
+from abm.learners import Esrl, Krinsky, Learner, Lenient, Parameterized, Pheromone, QLearning
 
 MOST = 1000  # of each kind of animal: every hunter is compared with every prey in every tick
 TO_SURROUND = {"hunters": 4, "depth": 2, "partners": "modules"}

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from abm import NOWHERE, rule
 from abm import scene as look
-from abm.engine.rules import rule
 from abm.learners import policy
 from abm.models.hunt.ground import moves_on
 from abm.models.hunt.senses import knows_of_prey, observe, slot_of
 from abm.models.hunt.state import NO_ACTION, State
 from abm.scene import Arrows, Bars, Cells, Details, Layer, Markers, Scene
-from abm.spaces.places import NOWHERE
 
 COLOURS = (look.BLUE, look.ORANGE, look.GREEN, look.PINK)  # more hunters than this look alike
 SIDES = ("above", "below", "left", "right")

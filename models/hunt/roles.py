@@ -5,8 +5,8 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
 from scipy.special import xlogy
 
-from abm.engine.rules import rule
-from abm.learners.base import highest
+from abm import rule
+from abm.learners import highest
 from abm.models.hunt.rules import masses
 from abm.models.hunt.state import NO_ACTION, State
 

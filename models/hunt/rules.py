@@ -6,17 +6,13 @@ Reinforcement Learning: A Modular Approach (ICMAS 1996).
 
 import numpy as np
 
-from abm.engine.rules import rule
-from abm.engine.streams import below
-from abm.engine.table import Row
-from abm.learners.outcome import EVERY_ACTION
-from abm.learners.policy import choice_in_range
+from abm import NOWHERE, Row, below, rule
+from abm.learners import EVERY_ACTION, choice_in_range
 from abm.models.hunt.capture import begin_trial, capture, is_training, pay
 from abm.models.hunt.ground import random_step
 from abm.models.hunt.senses import observe, slot_of
 from abm.models.hunt.sharing import average_policies, remember, tell_episode
 from abm.models.hunt.state import NO_ACTION, SITUATIONS, State
-from abm.spaces.places import NOWHERE
 
 
 @rule

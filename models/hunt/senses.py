@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from abm.engine.rules import rule
-from abm.engine.streams import below
+from abm import NOWHERE, below, rule
 from abm.models.hunt.ground import offset
 from abm.models.hunt.params import HuntParams
 from abm.models.hunt.state import Senses, State
-from abm.spaces.places import NOWHERE
 
 
 def new_senses(params: HuntParams) -> Senses:

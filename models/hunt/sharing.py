@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from abm.engine.rules import rule
-from abm.learners.base import Learner
-from abm.learners.outcome import EVERY_ACTION, UNSEEN, outcome_of
+from abm import NOWHERE, rule
+from abm.learners import EVERY_ACTION, Learner, outcome_of
 from abm.models.hunt.ground import DOWN, LEFT, RIGHT, UP, offset, random_cell, random_step
 from abm.models.hunt.params import HuntParams
 from abm.models.hunt.senses import in_sight, sighting, slot_of
 from abm.models.hunt.state import CAPTURE_REWARD, LONGEST_EPISODE, REWARD_RANGE, STEP_REWARD, Sharing, State
-from abm.spaces.places import NOWHERE
 
 
 def new_sharing(params: HuntParams, bank: Learner, modules: int) -> Sharing:
@@ -74,7 +72,7 @@ def replay(state: State, captor: int, hunter: int, module: int) -> None:
         slot = slot_of(state, hunter, module, sharing.seen[captor, now, module])
         following = state.views[captor, module] if last else sharing.seen[captor, then, module]
         reward, next_slot = CAPTURE_REWARD if last else STEP_REWARD, slot_of(state, hunter, module, following)
-        outcome = outcome_of(reward, REWARD_RANGE, next_slot, EVERY_ACTION, UNSEEN)
+        outcome = outcome_of(reward, REWARD_RANGE, next_slot, EVERY_ACTION)
         state.learner.learn(slot, sharing.done[captor, now], outcome, state.stream)
 
 

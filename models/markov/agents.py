@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from abm.errors import InputError, suggest
-from abm.kit.agent import Agent
+from abm import NOWHERE, Agent, InputError, suggest
 from abm.models.markov import rules
-from abm.spaces.places import NOWHERE
 
 
 class Decider(Agent):

@@ -8,12 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abm.engine.rules import rule
-from abm.engine.streams import Stream
-from abm.engine.struct import Struct, constructible
-from abm.learners.base import Learner
-from abm.learners.feedback import WheelerNarendra
-from abm.learners.outcome import Offered
+from abm import Stream, Struct, constructible, rule
+from abm.learners import Learner, Offered, WheelerNarendra
 
 constructible(WheelerNarendra)
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
-from abm.errors import InputError
+from abm import InputError
 from abm.formats.decision_problem import DecisionProblem
 from abm.theory import chains, decisions
 

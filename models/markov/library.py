@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
+from abm import require_memory
 from abm.formats.decision_arrays import from_arrays
 from abm.formats.decision_problem import DecisionProblem
-from abm.memory import require_memory
 
 # [place, action, next place]: stay or switch, with the opposite result one time in ten.
 WALK = np.array([[[0.9, 0.1], [0.1, 0.9]], [[0.1, 0.9], [0.9, 0.1]]])

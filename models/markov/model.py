@@ -9,26 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from abm.engine.streams import new_stream
-from abm.engine.table import Table
-from abm.errors import InputError, blame, suggest
+from abm import Continuing, InputError, Model, NetworkPlaces, Table, blame, new_stream, require_memory, suggest
 from abm.formats.decision_arrays import from_arrays, from_table
 from abm.formats.decision_problem import DecisionProblem
 from abm.formats.decision_toml import read_decision_toml
 from abm.formats.dpomdp import read_dpomdp
 from abm.formats.text import suffix_of
-from abm.kit.model import Model
-from abm.learners import feedback, policy
-from abm.learners.base import Learner
-from abm.learners.parameterized import Parameterized
-from abm.memory import require_memory
+from abm.learners import Learner, Parameterized, WheelerNarendra, chances
 from abm.models.markov import analysis, exact, library, picture, rules
 from abm.models.markov.agents import Decider
 from abm.models.markov.averages import Averages
 from abm.models.markov.collector import SparingCollector
 from abm.models.markov.params import MarkovParams
 from abm.scene import Chart, Details, Scene, Showcase
-from abm.spaces.places import NetworkPlaces
 from abm.theory.chains import MOST_DENSE
 from abm.theory.equations import UnsolvedError
 
@@ -66,10 +59,11 @@ class Markov(Model):
                 self.problem = problem = problem.in_full_view()
         if self.params.initial is None:  # from a uniform start, a game would show only one of its equilibria
             drawn = problem.agents > 1 and _probability_tables(self.params.learner)
-            self.params = self.params.model_copy(update={"initial": "random" if drawn else "uniform"})
+            self.settle(initial="random" if drawn else "uniform")
         links = exact.chain_under(problem, np.ones(len(problem.action)))[0]
         self.places = NetworkPlaces(links.indptr, links.indices, list(problem.states))
         self._judged: tuple[bytes, np.ndarray | None] = b"", None
+        self._plan_reset(0)
         first, before = (
             self.rng.choice(len(problem.states), p=problem.start),
             np.cumsum(problem.chance) - problem.chance,
@@ -91,17 +85,6 @@ class Markov(Model):
             lately=np.zeros(problem.agents),
             **self._new_learners(0),
         )
-
-    def advance(self, ticks: int) -> None:
-        """A reset waits for the next tick to begin, so that the metrics at a period's end show what was learned."""
-        period, end = self.params.reset_every, self.tick + ticks
-        if not period or not ticks:
-            return super().advance(ticks)
-        while self.tick < end and not self.interrupted:
-            if self.tick and self.tick % period == 0:
-                self.state = self.state._replace(**self._new_learners(self.tick))
-            super().advance(min(end - self.tick, period - self.tick % period))
-        return None
 
     @property
     def average_reward(self) -> float | None:
@@ -138,7 +121,7 @@ class Markov(Model):
 
     def chances(self, first_slot: int, slots: int) -> np.ndarray:
         """The probabilities in some automata in a row, end to end."""
-        return policy.chances(self.call, self.state.learner, first_slot, slots)
+        return chances(self.call, self.state.learner, first_slot, slots)
 
     def analysis(self) -> dict[str, Any]:
         """The limiting games and, for a lone Q-learner that sees the state, the values that it should learn."""
@@ -179,18 +162,25 @@ class Markov(Model):
         self.input_files.append(Path(given))
         return READERS[suffix](Path(given))
 
+    def _plan_reset(self, tick: int) -> None:
+        """A reset waits for the next tick to begin, so that the metrics at a period's end show what was learned."""
+        if period := self.params.reset_every:
+            self.schedule_change(tick + period, self._reset, waits=True)
+
+    def _reset(self) -> None:
+        self.state = self.state._replace(**self._new_learners(self.tick))
+        self._plan_reset(self.tick)
+
     def _new_learners(self, tick: int) -> dict[str, Any]:
         problem, learner, forgetting = self.problem, self.params.learner, self.params.forgetting
         sizes, reward_range = np.diff(problem.first_choice), (float(problem.reward.min()), float(problem.reward.max()))
         counts = len(sizes), len(problem.action)
-        require_memory(
-            learner.bank_bytes(*counts) + feedback.Continuing.bytes_for(learner, *counts), "learning", "problem"
-        )
+        require_memory(learner.bank_bytes(*counts) + Continuing.bytes_for(learner, *counts), "learning", "problem")
         bank = learner.bank(sizes, reward_range=reward_range)
         if self.params.initial == "random":
             _randomise(bank, np.random.default_rng([self.seed, tick, 1]))
-        told: Any = feedback.Continuing().start(bank, reward_range, problem.agents)
-        if isinstance(told, feedback.WheelerNarendra):
+        told: Any = Continuing().start(bank, reward_range, problem.agents)
+        if isinstance(told, WheelerNarendra):
             earned = np.zeros(problem.agents)
             told = Averages(told, earned + problem.reward.min(0), earned + problem.reward.max(0), earned, forgetting)
         elif forgetting:

@@ -4,13 +4,9 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
+from abm import LearningParams
 from abm.formats.decision_problem import MOST_AGENTS
-from abm.learners.base import Learner
-from abm.learners.esrl import Esrl
-from abm.learners.linear import RewardEpsilonPenalty, RewardInaction
-from abm.learners.option import LearningParams
-from abm.learners.parameterized import Parameterized
-from abm.learners.pursuit import Pursuit
+from abm.learners import Esrl, Learner, Parameterized, Pursuit, RewardEpsilonPenalty, RewardInaction
 from abm.models.markov.library import NAMES
 
 

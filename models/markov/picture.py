@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from abm import scene as look
-from abm.kit.traced import probability_bars
 from abm.models.markov import exact
+from abm.models.portraits import probability_bars
 from abm.scene import Arrows, Bars, Cells, Details, Layer, Links, Markers, Scene
 
 COLOURS = (look.BLUE, look.RED, look.PINK, look.ORANGE, look.SKY)

@@ -4,14 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from abm import NOWHERE, Stream, Table, rule, uniform
 from abm.engine.lanes import where
-from abm.engine.rules import rule
-from abm.engine.streams import Stream, uniform
-from abm.engine.table import Table
-from abm.learners.base import Learner, highest
-from abm.learners.outcome import EVERY_ACTION, TERMINAL
-from abm.learners.policy import choice_in_range
-from abm.spaces.places import NOWHERE
+from abm.learners import EVERY_ACTION, TERMINAL, Learner, choice_in_range, highest
 
 
 class State(NamedTuple):

@@ -1,6 +1,6 @@
 """The touring ant, as a Mesa agent."""
 
-from abm.kit.agent import Agent
+from abm import Agent
 from abm.models.tsp import rules
 
 

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from abm.engine.rules import rule
-from abm.engine.struct import Struct
+from abm import Struct, rule
 from abm.formats.cities import Cities
 from abm.formats.network import EARTH_RADIUS_KM
 

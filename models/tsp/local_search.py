@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.rules import rule
-from abm.engine.struct import Struct, constructible
+from abm import Struct, constructible, rule
 from abm.models.tsp.distances import Atlas
 
 SHORTER = 1 - 1e-12  # a gain within rounding error could be undone and made again for ever

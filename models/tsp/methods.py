@@ -9,11 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abm.engine.rules import rule
-from abm.engine.streams import uniform
-from abm.engine.struct import Struct
-from abm.learners.outcome import EVERY_ACTION, TERMINAL, UNSEEN, outcome_of
-from abm.learners.policy import checked_choice
+from abm import Struct, rule, uniform
+from abm.learners import EVERY_ACTION, TERMINAL, checked_choice, outcome_of
 from abm.models.tsp.distances import Atlas
 from abm.models.tsp.local_search import signed
 from abm.models.tsp.params import TspParams
@@ -71,7 +68,7 @@ class Automata(Method):
 
     @rule
     def reinforce(self, state: State, city: int, action: int, reward: float) -> None:
-        outcome = outcome_of(reward, (0.0, 1.0), TERMINAL, EVERY_ACTION, UNSEEN)
+        outcome = outcome_of(reward, (0.0, 1.0), TERMINAL, EVERY_ACTION)
         state.learner.learn(signed(city), action, outcome, state.stream)
 
 

@@ -7,12 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from abm.engine.streams import new_stream
-from abm.engine.table import row_starts
-from abm.errors import InputError, blame
+from abm import InputError, Model, NetworkPlaces, blame, new_stream, row_starts
 from abm.formats import tsplib
-from abm.kit.model import Model
-from abm.learners import policy
+from abm.learners import chances
 from abm.models.tsp import picture, rules, world
 from abm.models.tsp.agents import Ant
 from abm.models.tsp.distances import atlas_of
@@ -20,7 +17,6 @@ from abm.models.tsp.local_search import local_search
 from abm.models.tsp.methods import method_for
 from abm.models.tsp.params import TspParams
 from abm.scene import Chart, Scene, Showcase
-from abm.spaces.places import NetworkPlaces
 
 
 class Tsp(Model):
@@ -38,11 +34,12 @@ class Tsp(Model):
     )
 
     def build(self) -> rules.State:
-        params = self.params.completed()
+        self.settle(**self.params.usual_values())
+        params = self.params
         self.cities = world.load_cities(params, self.rng)
         self.input_files += [file for file in (params.instance, params.tour) if isinstance(file, Path)]
         count = len(self.cities)
-        self.params = params.model_copy(update={"cities": count})
+        self.settle(cities=count)
         self.atlas = atlas = atlas_of(self.cities, min(params.neighbours, count - 1))
         actions = np.full(count, atlas.neighbour.shape[1])
         self.places = NetworkPlaces(row_starts(actions), atlas.neighbour.ravel(), list(range(1, count + 1)))
@@ -114,8 +111,8 @@ class Tsp(Model):
         method = self.state.method
         if self.params.method != "automata":
             return method.weight / method.weight.sum(axis=1, keepdims=True)
-        chances = policy.chances(self.call, self.state.learner, 0, len(self.places), method.closeness.ravel())
-        return chances.reshape(method.closeness.shape)
+        found = chances(self.call, self.state.learner, 0, len(self.places), method.closeness.ravel())
+        return found.reshape(method.closeness.shape)
 
     def result_files(self) -> dict[str, str]:
         tour = self.best_tour()

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
+from abm import LearningParams
 from abm.formats.read_cities import CitiesSource
-from abm.learners.base import Learner
-from abm.learners.option import LearningParams
-from abm.learners.pursuit import Pursuit
+from abm.learners import Learner, Pursuit
 
 
 class TspParams(LearningParams):
@@ -50,7 +49,7 @@ class TspParams(LearningParams):
     def _a_learner_means_automata(cls, given: dict[str, Any]) -> dict[str, Any]:
         return {"method": "automata", **given} if "learner" in given else given
 
-    def completed(self) -> "TspParams":
-        """With the method's usual values (Dorigo and Stützle, Ant Colony Optimization, 2004) for those left out."""
+    def usual_values(self) -> dict[str, Any]:
+        """Those given, or else the method's (Dorigo and Stützle, Ant Colony Optimization, 2004)."""
         ants, evaporation = (10, 0.1) if self.method == "acs" else (25, 0.02 if self.local_search == "none" else 0.2)
-        return self.model_copy(update={"ants": self.ants or ants, "evaporation": self.evaporation or evaporation})
+        return {"ants": self.ants or ants, "evaporation": self.evaporation or evaporation}

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from abm.engine.rules import rule
-from abm.engine.streams import Stream, below
-from abm.learners.base import Learner
+from abm import Stream, below, rule
+from abm.learners import Learner
 from abm.models.tsp.distances import Atlas
 from abm.models.tsp.local_search import LocalSearch, NoSearch, number
 

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from abm.errors import InputError, blame, suggest
+from abm import InputError, blame, require_memory, suggest
 from abm.formats import tsplib
 from abm.formats.cities import Cities
 from abm.formats.read_cities import read_cities
-from abm.memory import require_memory
 from abm.models.tsp.params import TspParams
 
 SIDE = 1000  # of the square that random cities lie in

@@ -10,8 +10,7 @@ import pytest
 from mesa.discrete_space import Cell
 
 from abm import InputError, rule
-from abm.kit.traced import TracedModel
-from abm.models import Baldwin, Colonies, Hunt, Kinship, Markov, Tsp
+from abm.models import Baldwin, Bandit, Colonies, Game, Hunt, Kinship, Markov, Tsp
 from abm.registry import registered
 
 MODELS = {name: entry.load() for name, entry in registered("model").items()}
@@ -203,7 +202,7 @@ def test_agents_and_cells_are_made_on_request_and_follow_the_run(model_class):
     assert not model.has_cells
     assert all(isinstance(agent, mesa.Agent) and isinstance(agent.cell, Cell) for agent in held)
     before = held.get("cell")
-    assert (after(100, model).agents.get("cell") != before) != isinstance(model, TracedModel)  # whose agents sit still
+    assert (after(100, model).agents.get("cell") != before) != isinstance(model, Game | Bandit)  # who sit still
     assert cells_agree_with_agents(model)
 
 

@@ -14,7 +14,7 @@ from abm.kit.loops import own_tick
 from abm.kit.model import Model
 from abm.kit.schedule import LONGEST_CALL
 
-type Metrics = dict[str, np.ndarray]  # a value for each run; NaN where there is none
+type Metrics = dict[str, np.ndarray]
 
 
 class PackableModel(Model):
@@ -32,7 +32,7 @@ class PackableModel(Model):
         raise NotImplementedError
 
     def metrics_from(self, observed: np.ndarray, luck: np.ndarray, tick: int) -> Metrics:
-        """`observed` is [entry, run]. `luck` is a word of each run's stream, for breaking ties."""
+        """Each metric for each run, or NaN. `observed` is [entry, run]; `luck` is a word of each run's stream."""
         raise NotImplementedError
 
     def can_pack(self) -> bool:
@@ -87,18 +87,18 @@ class PackableModel(Model):
             done = min(done + LANES, len(seeds))
         return [self.metrics_from(observed[i, :, :done], luck[i, :done], stop) for i, stop in enumerate(stops)]
 
+    @staticmethod
+    def constant(array: Any) -> np.ndarray:
+        """An array that no rule may change, and that packs therefore need not restore."""
+        frozen = np.array(array)
+        frozen.flags.writeable = False
+        return frozen
 
-def constant(array: Any) -> np.ndarray:
-    """An array that no rule may change, and that packs therefore need not restore."""
-    frozen = np.array(array)
-    frozen.flags.writeable = False
-    return frozen
-
-
-def greedy(merits: np.ndarray, luck: np.ndarray) -> np.ndarray:
-    """For each run in [action, run], an action of the highest merit. Always taking the first would flatter it."""
-    tied, actions = merits == merits.max(axis=0), merits.argmax(axis=0)
-    if len(undecided := np.flatnonzero((counts := tied.sum(axis=0)) > 1)):
-        rank = new_stream(luck[undecided])[0] % counts[undecided].astype(np.uint64)
-        actions[undecided] = (np.cumsum(tied[:, undecided], axis=0) > rank).argmax(axis=0)
-    return actions
+    @staticmethod
+    def greedy(merits: np.ndarray, luck: np.ndarray) -> np.ndarray:
+        """For each run in [action, run], an action of the highest merit. Always taking the first would flatter it."""
+        tied, actions = merits == merits.max(axis=0), merits.argmax(axis=0)
+        if len(undecided := np.flatnonzero((counts := tied.sum(axis=0)) > 1)):
+            rank = new_stream(luck[undecided])[0] % counts[undecided].astype(np.uint64)
+            actions[undecided] = (np.cumsum(tied[:, undecided], axis=0) > rank).argmax(axis=0)
+        return actions

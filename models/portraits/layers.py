@@ -1,35 +1,8 @@
-"""Models with no space of their own, whose picture is the path of their probabilities."""
+"""Layers that show probabilities: as bars, and as a path over their mean dynamics."""
 
 import numpy as np
 
-from abm.kit.packed import PackableModel
 from abm.scene import BLACK, LIGHT_GREY, Arrows, Layer, Links, Markers
-from abm.spaces.places import GridPlaces
-
-
-class TracedModel(PackableModel):
-    def seat(self, agents: int) -> None:
-        """Mesa's agents stand in cells, so give them a row of seats."""
-        self.places = GridPlaces.joined_by([(0, 0)], np.ones((1, agents), bool))
-        self.path: list[list[float]] = []
-        self._next_trace = 0
-
-    def position(self) -> list[float] | None:
-        """The point that the path has reached, if the probabilities are few enough to draw one."""
-        raise NotImplementedError
-
-    def advance(self, ticks: int) -> None:
-        """The path gains a point at ever longer intervals, so that its length stays in the hundreds."""
-        end = self.tick + ticks
-        while self._next_trace <= end and not self.interrupted:
-            super().advance(self._next_trace - self.tick)
-            if (point := self.position()) is None:
-                self._next_trace = 2**63
-            else:
-                self.path.append(point)
-                self._next_trace = self.tick + 1 + self.tick // 50
-        if not self.interrupted:
-            super().advance(end - self.tick)
 
 
 def probability_bars(
