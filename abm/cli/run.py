@@ -97,6 +97,8 @@ def _run_into(folder: Path, recording: Recording, run: Callable[[], None], seen:
         def store_run(measured: Measured) -> None:
             sender.follow(0, None)
             take(reads)
+            with writer.lock:
+                design["flags"] = measured.flags
             for name in measured.tables.keys() - {"series"}:
                 results.add_table(name, measured.tables.pop(name))
             writer.receive(Finished(np.zeros(1, np.int64), measured, 0, reads))

@@ -44,6 +44,7 @@ class Measured:
     metrics: Row = field(default_factory=dict)
     tables: dict[str, pa.Table] = field(default_factory=dict)  # the series, the agents, and the model's own
     error: str | None = None
+    flags: list[str] = field(default_factory=list)  # the metrics that were truth values, which are stored as 1 and 0
 
 
 def recording_of(model: Any, plan: Plan) -> "Recording":
@@ -90,7 +91,8 @@ class Recording:
         metrics = self._note()
         own = {table_name(name): table_of_frame(frame) for name, frame in self._tables().items()}
         agents = {"agents": table_of(self._agents, ["tick", "agent"])} if self._agents else {}
-        return Measured(self.model.tick, metrics, self.series_table() | agents | own)
+        flags = [heading(name) for name, value in metrics.items() if isinstance(value, bool | np.bool_)]
+        return Measured(self.model.tick, _headed(metrics), self.series_table() | agents | own, flags=flags)
 
     def series_table(self) -> dict[str, pa.Table]:
         return {"series": table_of(self.series, ["tick"])} if self.series else {}
@@ -102,11 +104,11 @@ class Recording:
     def _pass(self, ticks: int) -> None:
         self.model.fast_forward(ticks)
 
-    def _note(self) -> Row:
-        metrics, tick = _headed(self.model.metrics()), self.model.tick
+    def _note(self) -> Mapping[Any, Any]:
+        metrics, tick = self.model.metrics(), self.model.tick
         if tick != self._noted:
             if self.plan.every:
-                self.series.append({"tick": tick} | metrics)
+                self.series.append({"tick": tick} | _headed(metrics))
             self._keep_agents(self._ask_agents())
         self._noted = tick
         return metrics
@@ -193,7 +195,7 @@ class MesaRecording(Recording):
                 model.start()
                 return
 
-    def _note(self) -> Row:
+    def _note(self) -> Mapping[Any, Any]:
         collectors, wanted = self.model.collectors, self.plan.agents
         if self.plan.every:
             self.series += [{"tick": tick} | _headed(row) for tick, row in collectors.take_rows()]
@@ -205,7 +207,7 @@ class MesaRecording(Recording):
                 values.setdefault(key, {}).update(row)
             self._keep_agents(values)
         self._noted = self.model.tick
-        return _headed(self.model.metrics())
+        return self.model.metrics()
 
     def _agent_reporters(self) -> Reporters:
         """Only for the attributes that the model does not collect."""

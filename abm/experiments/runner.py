@@ -19,7 +19,7 @@ from abm.experiments import store
 from abm.experiments.design import Design, Experiment, blamed_on
 from abm.experiments.dispatch import dispatch
 from abm.experiments.job import Finished, Job, News
-from abm.experiments.measure import recording_of
+from abm.experiments.measure import Measured, recording_of
 from abm.experiments.mesa_adapter import MesaAdapter
 from abm.experiments.mesa_seeding import leaving_no_trace
 from abm.experiments.parcel import Parcel
@@ -75,8 +75,10 @@ def run_experiment(
         refuse_any(sources.changes(earlier, remote=scheduler is not None), folder)
     seeds, replays = design.seeds(seed), Replays(design, earlier.get("replays", {}))
 
+    flags = set(earlier.get("flags", ()))
+
     def describe() -> dict[str, Any]:
-        return described | sources.describe() | {"replays": dict(replays.stored)}
+        return described | sources.describe() | {"replays": dict(replays.stored), "flags": sorted(flags)}
 
     with contextlib.ExitStack() as stack:
         stack.enter_context(on_interrupt(signal.default_int_handler))
@@ -104,6 +106,7 @@ def run_experiment(
                 if isinstance(news, Finished):
                     sources.take(news.reads)
                     replays.consider(news)
+                    flags.update(news.outcome.flags if isinstance(news.outcome, Measured) else ())
                     tally.done += len(news.positions)
                     tally.errors += bool(news.error)
                     tally.first_error = tally.first_error or news.error

@@ -21,7 +21,6 @@ SUMMARY = ("metric", "runs", "missing", "mean", "low", "high", "sd", "interval")
 NOT_METRICS = ("experiment", "run", "seed", "ticks", "error")
 CUT = "Student, cut"  # at the metric's range
 NO_LIMITS = (-math.inf, math.inf)
-TRUTH = {"true": "1", "false": "0"}
 
 
 @dataclass
@@ -99,7 +98,8 @@ class Study:
                     raise InputError(f"there is no metric {name!r}. {suggest(name, known)}", option)
         runs = runs.reindex(columns=list(dict.fromkeys([*factors, *runs])))
         study = cls(runs, series, factors, case_options, [], experiments, progress, dict(ranges))
-        study.flags = {*flags, *_declared_flags(experiments.values())}
+        truths = _known_flags(experiments.values()) & set(known)  # though other runs may have given other numbers
+        study.flags = {*flags, *(name for name in truths if _numbers(runs[name]).dropna().isin([0, 1]).all())}
         for name in dict.fromkeys(metrics or known):
             study._take_in(name)
         study.metrics = study.metrics or ["ticks"]
@@ -112,8 +112,6 @@ class Study:
             self.not_numbers[metric] = text.astype(str)
             if values.isna().all():
                 return
-        if stored.dtype.kind not in "iuf" and values.notna().any() and _is_truth(stored[values.notna()]).all():
-            self.flags.add(metric)
         self.metrics.append(metric)
         self.runs[metric] = values
         if metric in self.series:
@@ -121,7 +119,7 @@ class Study:
         seen, (low, high) = pd.concat([values, self.series.get(metric)]).dropna(), self.ranges.get(metric, NO_LIMITS)
         if len(wrong := seen[~seen.between(low, high)]):
             raise InputError(f"{metric} has the value {wrong.iloc[0]:g}, which is outside {low:g}:{high:g}", "range")
-        if metric in self.flags and len(wrong := seen[~seen.isin([0, 1])]):
+        if metric in self.flags and len(wrong := values[values.notna() & ~values.isin([0, 1])]):
             raise InputError(f"{metric} has the value {wrong.iloc[0]:g}, which is neither 0 nor 1", "flag")
 
     def over_window(self, first: int, last: int) -> "Study":
@@ -151,7 +149,7 @@ class Study:
             table = _groups(frame, by, metric).agg(runs="size", count="count", total="sum", mean="mean", sd="std")
         count, total = table.pop("count"), table.pop("total")
         table["missing"] = table["runs"] - count
-        if metric in self.flags:
+        if metric in self.flags and frame[metric].dropna().isin([0, 1]).all():  # a series may hold other numbers
             ends = [intervals.wilson(int(ones), n, confidence) for ones, n in zip(total, count, strict=True)]
             table[["low", "high"]], table["interval"] = ends, "Wilson"
         else:
@@ -221,20 +219,16 @@ def _planned(experiment: dict[str, Any]) -> int:
     )
 
 
-def _declared_flags(experiments: Iterable[dict[str, Any]]) -> set[str]:
-    """The metrics that a registered model gives as 1 or 0 for true or false."""
-    models = registry.registered("model")
-    classes = [models[name].load() for name in {experiment["model"] for experiment in experiments} & models.keys()]
-    return {name for model in classes for name in getattr(model, "flag_names", ())}
-
-
-def _is_truth(column: pd.Series) -> pd.Series:
-    """A column that holds any text holds its truth values as text too."""
-    return column.astype(str).str.lower().isin(TRUTH)
+def _known_flags(experiments: Iterable[dict[str, Any]]) -> set[str]:
+    """The metrics that runs gave as truth values, and those that a registered model gives as 1 or 0 for them."""
+    models, flags = registry.registered("model"), set()
+    for experiment in experiments:
+        flags.update(experiment.get("flags", ()))
+        if experiment["model"] in models:
+            flags.update(getattr(models[experiment["model"]].load(), "flag_names", ()))
+    return flags
 
 
 def _numbers(column: pd.Series) -> pd.Series:
     """NaN for whatever is not a number."""
-    if column.dtype.kind in "biuf":
-        return column.astype(float)
-    return pd.to_numeric(column.astype(str).str.lower().replace(TRUTH), errors="coerce").astype(float)
+    return pd.to_numeric(column, errors="coerce").astype(float)

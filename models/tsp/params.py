@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from abm import LearningParams
 from abm.formats.read_cities import CitiesSource
-from abm.learners import Learner, Pursuit
+from abm.learners import Esrl, Learner, Lenient, Pursuit
 
 
 class TspParams(LearningParams):
@@ -42,6 +42,8 @@ class TspParams(LearningParams):
 
     learner_defaults: ClassVar[dict[type[Learner], dict[str, Any]]] = {
         Pursuit: {"initial": 0.0},  # local search removes a bad move before it is judged, so a high hope would last
+        Lenient: {"moderation": 0.002},  # and such a move never cools, so the city would explore for ever
+        Esrl: {"phases": 2, "search": 400, "trial": 50},  # so that it has finished exploring within a run
     }
 
     @model_validator(mode="before")

@@ -38,8 +38,10 @@ CONTROLS = {"cala": "cala(rate=1e-300)"}  # `random` has no continuous action to
 
 @functools.cache
 def scores(world, learner, ticks):
+    """Each run's mean over its second half, since some metrics tell of the last moments alone."""
     sign, metric = AIMS[world]
-    return sign * runs(MODELS[world], RUNS, ticks, learner=learner)[metric].to_numpy()
+    table = runs(MODELS[world], RUNS, np.linspace(ticks // 2, ticks, 10, dtype=int), learner=learner)
+    return sign * table.groupby("seed")[metric].mean().to_numpy()
 
 
 def beats_random(world, learner):
@@ -65,7 +67,7 @@ def test_a_learner_beats_random_unless_theory_says_otherwise(world, learner):
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("world", WORLDS)
 def test_one_that_learns_nothing_does_not(world):
-    assert not beats_random(world, "lri(rate=1e-300)")
+    assert not beats_random(world, "pla(rate=1e-300, noise=0)")  # it draws other numbers than random does
 
 
 @pytest.mark.exhaustive

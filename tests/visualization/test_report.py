@@ -55,7 +55,13 @@ class Odd(mesa.Model):
     def __init__(self, first_long_factor_name=0, second_long_factor_name="", rng=None):
         super().__init__(rng=rng)
         luck = self.random.random()
-        values = {"patchy": "n/a" if first_long_factor_name else luck, "phase": "calm", "cost": 1, "experiment": 7}
+        values = {
+            "patchy": "n/a" if first_long_factor_name else luck,
+            "phase": "calm",
+            "cost": 1,
+            "alive": True,
+            "experiment": 7,
+        }
         values |= {"share": luck**0.2, "sheep": int(1000 * luck**4)}
         self.datacollector = mesa.DataCollector({name: lambda _, v=value: v for name, value in values.items()})
 
@@ -86,6 +92,7 @@ def test_no_metric_is_dropped_without_a_word(odd):
 def test_ranges_and_flags_can_be_given(odd):
     text, table = odd()
     assert (table.loc["sheep", "low"], table.loc["cost", "low"]) == (0, 1)
+    assert table.index[table["interval"] == "Wilson"].tolist() == ["alive"]
     assert "cut at 0. No run goes further" in text
     text, table = odd("--range", "sheep=:", "--flag", "cost")
     assert table.loc["sheep", "low"] < 0
