@@ -128,9 +128,10 @@ def _small_multiples(
     figure.supxlabel(across, fontsize=9)
     figure.supylabel(metric, fontsize=9)
     if lines:
-        fitting = int(WIDTH / (0.6 + LETTER * max(map(len, keys))))
+        fitting = max(int(WIDTH / (0.6 + LETTER * max(map(len, keys)))), 1)
+        figure.set_figheight(figure.get_figheight() + 0.18 * ((len(keys) - 1) // fitting))
         labels = [_wrapped(key, PLOTS_WIDTH) for key in handles]
-        figure.legend(handles.values(), labels, loc="outside upper center", ncols=max(fitting, 1), frameon=False)
+        figure.legend(handles.values(), labels, loc="outside upper center", ncols=fitting, frameon=False)
     return figure
 
 
