@@ -52,7 +52,7 @@ def parse(
     _add_fields(parser.add_argument_group("the model's options"), params, "", {})
     if hasattr(params, "defaults_for"):
         _add_learner_settings(parser, params, words)
-    _add_late_options(parser, any_mesa)
+    _add_late_options(parser, any_mesa, issubclass(model_class, Model) and "changes" not in params.model_fields)
     given = parser.parse_all(words[1:])
     given.loading = loading
     given.settings = {key.removeprefix("option "): v for key, v in vars(given).items() if key.startswith("option ")}
@@ -104,9 +104,14 @@ def _parser(name: str, description: str | None, add_own: Callable[[Parser], None
     return parser
 
 
-def _add_late_options(parser: Parser, any_mesa: bool) -> None:
+def _add_late_options(parser: Parser, any_mesa: bool, can_change: bool = True) -> None:
     """These are added after the model's own options, so a model that has one of that name keeps it."""
     parser.set_defaults(collect_final=None)
+    if can_change:
+        with contextlib.suppress(argparse.ArgumentError):
+            text = "Change an option once that many ticks have passed, as in slip=0.5@1000. May be repeated."
+            how: dict[str, Any] = {"action": "append", "dest": "option changes", "default": argparse.SUPPRESS}
+            parser.add_argument("--set", metavar="OPTION=VALUE@TICK", help=text, **how)
     if any_mesa:
         with contextlib.suppress(argparse.ArgumentError):
             text = "Collect once more at the end, for a plain Mesa model whose step collects before it moves."

@@ -21,7 +21,7 @@ from abm.experiments.job import Finished, SeriesSender
 from abm.experiments.measure import Measured, Plan, Recording, failure_of, recording_of
 from abm.experiments.provenance import Sources, versions
 from abm.experiments.reads import Reads, Watcher
-from abm.experiments.record import class_of, options_of, record_of
+from abm.experiments.record import class_of, record_of, settings_of_run
 from abm.experiments.signals import regularly
 from abm.experiments.writer import Writer
 
@@ -49,7 +49,11 @@ def main(words: list[str]) -> None:
                 run()
                 recording.end()
         record = record_of(model)
-    print(json.dumps(record) if given.json else _summary(record) + (f"\n\nSaved in {given.out}" if given.out else ""))
+    print(
+        json.dumps(record)
+        if given.json
+        else _summary(record, settings_of_run(model)) + (f"\n\nSaved in {given.out}" if given.out else "")
+    )
     if model.interrupted:
         raise KeyboardInterrupt
 
@@ -78,7 +82,7 @@ def _run_into(folder: Path, recording: Recording, run: Callable[[], None], seen:
         design: dict[str, Any] = {
             "kind": "run",
             "model": registry.name_of("model", class_of(model)),
-            "settings": options_of(model.params),
+            "settings": settings_of_run(model),
         }
         design |= {"vary": {}, "cases": {}, "runs": 1, **recording.plan._asdict(), "seed": model.seed}
 
@@ -136,8 +140,8 @@ def _add_options(parser: Parser) -> None:
     parser.add_argument("--json", action="store_true", help="Print one JSON object in place of the summary.")
 
 
-def _summary(record: dict[str, Any]) -> str:
-    settings = {name: value for name, value in record["params"].items() if value not in (None, [])}
+def _summary(record: dict[str, Any], first: dict[str, Any]) -> str:
+    settings = {name: value for name, value in first.items() if value not in (None, [])}
     width = max(map(len, [*settings, *record["metrics"]]), default=0)
     return "\n".join(
         [

@@ -168,7 +168,9 @@ def _no_attribute(name: str, kind: Any, attribute: str) -> str:
     members = inspect.getmembers_static(kind.python_class) if hasattr(kind, "python_class") else []
     methods = [name for name, member in members if hasattr(member, "dispatcher") and not name.startswith("_")]
     holder = kind.dtype if isinstance(kind, types.Array) else kind
-    if fields := [*getattr(holder, "fields", ()), *methods]:
+    if fields := [
+        name for name in (*getattr(holder, "fields", ()), *getattr(kind, "lent", ()), *methods) if name[0] != "_"
+    ]:
         return f"there is no field {attribute!r}. {suggest(attribute, fields)}"
     return f"{plain(kind)} has no attribute {attribute!r} in a rule."
 

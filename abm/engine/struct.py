@@ -250,7 +250,9 @@ def _assign(context: Any, builder: Any, signature: Any, values: list, name: str)
     struct, given = signature.args
     kind = struct.fields.get(getattr(struct.python_class, "_lender", None))
     if not isinstance(kind, types.Record) or name not in kind.fields:
-        raise InputError(f"a rule can change what an array holds, as in x[0] = 1, but cannot assign to .{name}")
+        raise InputError(
+            f"a rule cannot assign to .{name}. It can change what an array holds, or a value of abm.per_model"
+        )
     lender = builder.extract_value(values[0], _position(struct, struct.python_class._lender))
     return context.get_setattr(name, types.none(kind, given))(builder, [lender, values[1]])
 

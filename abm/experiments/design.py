@@ -20,6 +20,8 @@ from abm.errors import InputError
 from abm.experiments.measure import RESERVED, Plan
 from abm.experiments.mesa_adapter import MesaAdapter, adapted
 from abm.experiments.record import keywords_for, plain, text_of
+from abm.kit.changes import checked_changes, read_change, take_changes
+from abm.kit.model import Model
 from abm.memory import require_memory
 from abm.params import Params
 
@@ -177,13 +179,17 @@ class Design:
         """Its options as the model's parameters hold them, so that "0.10" on a command line is 0.1 in Python."""
         options = self.experiment.settings | point.options
         try:
-            params = self.model_class.params_class(**keywords_for(options))
+            keywords, params_class = keywords_for(options), self.model_class.params_class
+            changes = take_changes(params_class, keywords) if issubclass(self.model_class, Model) else ()
+            params = params_class(**keywords)
+            for change in changes:
+                checked_changes(params, keywords, read_change(change)[1])
         except InputError as error:
             raise blamed_on(point, error) from error
         converted = {}
         for name, given in options.items():
             owner, _, setting = name.partition(".")
-            value = getattr(params, owner)
+            value = getattr(params, owner) if owner in keywords else given
             if setting:
                 value = value[setting] if isinstance(value, Mapping) else getattr(value, setting)
             elif isinstance(value, Params):  # a learner, which the world has completed with its defaults

@@ -16,6 +16,7 @@ import pandas as pd
 from scipy import sparse
 
 from abm import registry
+from abm.kit.model import Model
 from abm.params import Params
 
 MOST_LISTED = 10_000  # cells of an array; a larger one goes by a hash
@@ -29,8 +30,15 @@ def record_of(model: Any) -> dict[str, Any]:
         "seed": model.seed,
         "ticks": model.tick,
         "params": options_of(model.params),
+        "given": plain(model.given),
         "metrics": {name: plain(value) for name, value in model.metrics().items()},
     }
+
+
+def settings_of_run(model: Any) -> dict[str, Any]:
+    """The settled options that a run began with, and its changes if it has any."""
+    params, changes = model.first_options() if isinstance(model, Model) else (model.params, ())
+    return options_of(params) | ({"changes": list(changes)} if changes else {})
 
 
 def class_of(model: Any) -> type:

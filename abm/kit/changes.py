@@ -22,10 +22,6 @@ class Changes:
     def next_tick(self) -> float:
         return self._queue[0][0] if self._queue else math.inf
 
-    @property
-    def last_tick(self) -> int:
-        return max((change[0] for change in self._queue), default=0)
-
     def plan(self, tick: int, change: Callable[..., Any], arguments: tuple, waits: bool) -> None:
         self._planned += 1
         heapq.heappush(self._queue, (tick, waits, self._planned, change, arguments))
@@ -45,9 +41,16 @@ def timed(text: str, form: str) -> tuple[str, int]:
     return what, int(float(tick))
 
 
+def take_changes(params_class: type[Params], options: dict[str, Any]) -> tuple[str, ...]:
+    """Take the planned changes out of a model's keywords. A model with an option of that name keeps it."""
+    changes = () if "changes" in params_class.model_fields else options.pop("changes", ())
+    return (changes,) if isinstance(changes, str) else tuple(changes)
+
+
 def read_change(text: str) -> tuple[int, dict[str, Any]]:
     """From `slip=0.5@1000`."""
-    what, tick = timed(text, form := "OPTION=VALUE@TICK")
+    form = "a change as OPTION=VALUE@TICK"
+    what, tick = timed(text, form)
     name, equals, written = (part.strip() for part in what.partition("="))
     if not equals:
         raise InputError(f"write {form}, not {text!r}")

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from abm.engine import mistakes
-from abm.engine.checks import checked, refuse
+from abm.engine.checks import checked
 from abm.engine.rules import rule
 from abm.engine.struct import arrays_in
+from abm.engine.table import Row
 from abm.engine.values import replaced
 from abm.errors import InputError, suggest
 from abm.kit.composing import by_kind
 from abm.kit.layout import Layout
-from abm.kit.population import NO_SUCH_AGENT
+from abm.kit.population import NOBODY
 from abm.learners.base import Learner
 from abm.learners.outcome import EVERY_ACTION
 
@@ -22,8 +23,6 @@ from abm.learners.outcome import EVERY_ACTION
 def senses(layout: Layout) -> dict[str, Any]:
     masks = [cls.mask_rule or _offer_all for cls in layout.agent_classes]
     situations = [cls.situation_rule or _no_situation for cls in layout.agent_classes]
-    if any(cls.situation_rule for cls in layout.agent_classes):  # only then can it wait to see who asks
-        situations = [cls.situation_rule or _none_for_this_kind for cls in layout.agent_classes]
     return {
         "situation": by_kind(*situations),
         "mask": by_kind(*(map(_copied, masks) if copies_masks(layout) else masks)),
@@ -118,16 +117,16 @@ def _group(name: str) -> Any:
 @functools.cache
 def _copied(mask: Any) -> Any:
     @rule
-    def copied(state: Any, row: int, situation: int) -> np.ndarray:
+    def copied(state: Any, row: int, situation: int) -> Row:
         offered = mask(state, row, situation)
         for action in range(len(offered)):
             state._offered[action] = offered[action]
-        return state._offered[: len(offered)]
+        return Row(state._offered, 0, len(offered))
 
     @rule
-    def ones(state: Any, row: int, situation: int) -> np.ndarray:
+    def ones(state: Any, row: int, situation: int) -> Row:
         state._offered[:] = 1.0
-        return state._offered[:]
+        return Row(state._offered, 0, len(state._offered))
 
     return ones if mask is _offer_all else copied
 
@@ -153,15 +152,10 @@ def _offer_all(state: Any, row: int, situation: int) -> Any:
 
 
 @rule
-def _no_situation(state: Any, row: int) -> None:
-    refuse("give the situation, or give the agent's class a situation_rule")
-
-
-@rule
-def _none_for_this_kind(state: Any, row: int) -> int:
-    if row >= 0:
+def _no_situation(state: Any, row: int) -> int:
+    if row != NOBODY:  # always, but the compiler must see a number returned
         raise InputError("give the situation, or give the agent's class a situation_rule")
-    return checked(row, 0, NO_SUCH_AGENT)
+    return 0
 
 
 @rule

@@ -39,7 +39,7 @@ class Mind(Struct):
     blank: tuple[np.ndarray, ...]  # the same for one owner who has learned nothing
 
     @rule
-    def serve(self, operation: Any, state: Any, row: int, *arguments: Any) -> Any:
+    def serve(self, operation: Any, state: Any, row: int, arguments: tuple) -> Any:
         return operation(self, state, row, *arguments)
 
     @rule
@@ -167,7 +167,7 @@ def _require_finite(number: float) -> None:
 def _by_kind(operation: Any) -> Any:
     @rule
     def method(self: Any, state: Any, row: int, *arguments: Any) -> Any:
-        return self.serve(operation, state, row, *arguments)
+        return self.serve(operation, state, row, arguments)
 
     return method
 
@@ -186,11 +186,11 @@ class SeveralMinds(Struct):
     forget, fetch = _by_kind(Mind.forget), _by_kind(Mind.fetch)
 
     @rule
-    def serve(self, operation: Any, state: Any, row: int, *arguments: Any) -> Any:
+    def serve(self, operation: Any, state: Any, row: int, arguments: tuple) -> Any:
         kinds = state.population.kind
         if kinds[checked(row, len(kinds), NO_SUCH_AGENT)] == self.kind:
             return operation(self.own, state, row, *arguments)
-        return self.others.serve(operation, state, row, *arguments)
+        return self.others.serve(operation, state, row, arguments)
 
     @rule
     def teach(self, state: Any, row: int, pupil: int) -> None:

@@ -14,10 +14,10 @@ from abm.engine import mistakes
 from abm.engine.rules import Caller
 from abm.engine.streams import as_seed, new_stream
 from abm.engine.struct import Bundle
-from abm.errors import InputError, blame
+from abm.errors import InputError
 from abm.kit import bridge, checks, learning
 from abm.kit.agent import Agent, computed
-from abm.kit.changes import Changes, checked_changes, read_change
+from abm.kit.changes import Changes, checked_changes, read_change, take_changes
 from abm.kit.composing import nothing, rules_by_kind
 from abm.kit.layout import Layout, layout_of
 from abm.kit.schedule import DeclaredSchedule, Schedule
@@ -79,7 +79,9 @@ class Model(mesa.Model):
         self.seed = as_seed(scenario_seed if rng is None else rng)
         bridge.start(self, self.seed, self._whole_step)
         self.given = dict(options)  # what builds this model afresh, with its seed. `params` also holds what it settles.
-        changes = () if "changes" in self.params_class.model_fields else options.pop("changes", ())
+        changes = take_changes(self.params_class, options)
+        self._texts_of_changes = changes
+        self._first_values: dict[str, Any] = {}  # of the options that have changed
         self._options, self.params = options, self.params_class(**options)
         self.ticks_per_step = None if ticks_per_step is None else _count(ticks_per_step, 1, "ticks_per_step")
         self.declarations = layout_of(type(self), agent_class)
@@ -100,7 +102,7 @@ class Model(mesa.Model):
         if self._storage is None:
             self._take_own_state()
         checks.check_metrics(self)
-        self._plan_options([changes] if isinstance(changes, str) else changes)
+        self._plan_options(changes)
         if self._schedule.overrides("__init__"):
             self._views.make_agents()  # a user's __init__ may draw numbers or move the agent, so it cannot wait
         self._is_built = True
@@ -241,11 +243,13 @@ class Model(mesa.Model):
     def set(self, **options: Any) -> None:
         """Change options from the next tick on. The change is added to `given`, which so still repeats the run."""
         for name, value in self._change_options(options).items():
-            earlier = self.given.get("changes", ())
-            self.given["changes"] = (
-                *([earlier] if isinstance(earlier, str) else earlier),
-                f"{name}={value}@{self.tick}",
-            )
+            self._texts_of_changes += (f"{name}={value}@{self.tick}",)
+            if "changes" not in self._option_names:
+                self.given["changes"] = self._texts_of_changes
+
+    def first_options(self) -> tuple[Any, tuple[str, ...]]:
+        """The settled options as they were before any change, and the changes that have been planned or made."""
+        return self.params.model_copy(update=self._first_values), self._texts_of_changes
 
     def schedule_change(self, tick: int, change: Callable[..., Any], *arguments: Any, waits: bool = False) -> None:
         """Call `change(*arguments)` once this many ticks have passed. If it `waits`, not before the next one begins."""
@@ -409,8 +413,7 @@ class Model(mesa.Model):
 
     def _plan_options(self, changes: Iterable[str]) -> None:
         for text in changes:
-            with blame("changes"):
-                tick, options = read_change(text)
+            tick, options = read_change(text)
             self._checked(options)
             self.schedule_change(tick, self._change_options, options)
 
@@ -422,6 +425,7 @@ class Model(mesa.Model):
 
     def _change_options(self, options: dict[str, Any]) -> dict[str, Any]:
         if differing := self._checked(options):
+            self._first_values = {name: getattr(self.params, name) for name in differing} | self._first_values
             self.settle(**differing)
         return differing
 

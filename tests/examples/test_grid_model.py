@@ -5,16 +5,15 @@ import copy
 import pickle
 from pathlib import Path
 
-import mesa
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mesa.discrete_space import OrthogonalMooreGrid, OrthogonalVonNeumannGrid
 from scipy import stats
 
 import abm
 from abm import registry
-from abm.kit.grid_model import CORNERS, SIDES
 
 WolfSheep = registry.load(f"{Path(__file__).parents[2] / 'examples' / 'wolf_sheep.py'}:WolfSheep")
 Sheep, Wolf = WolfSheep.sheep.agent_class, WolfSheep.wolves.agent_class
@@ -90,10 +89,10 @@ def test_a_run_is_the_same_however_it_is_cut_copied_or_stepped():
 @pytest.mark.parametrize("diagonal", [False, True])
 @pytest.mark.parametrize("size", [(1, 1), (1, 4), (2, 2), (5, 2), (3, 4)])
 def test_neighbours_are_those_of_mesas_grid(size, diagonal, torus):
-    places = abm.GridPlaces.joined_by(SIDES + CORNERS * diagonal, np.ones(size[::-1], bool), torus)
-    theirs, ours = (places.to_mesa(mesa.Model(rng=1).random) for _ in range(2))
-    places.connect_cells(ours, np.ones(len(places.target), bool))
-    assert theirs.torus == torus
+    model = type("Shaped", (WolfSheep,), {"torus": torus, "diagonal": diagonal})(width=size[0], height=size[1])
+    places, ours = model.places, model.grid
+    theirs = (OrthogonalMooreGrid if diagonal else OrthogonalVonNeumannGrid)(size, torus=torus, random=model.random)
+    assert ours.torus == torus
     for cell in theirs:
         expected = sorted(other.coordinate for other in cell.neighborhood)
         links = places.links_from(places.place(cell.coordinate))

@@ -41,9 +41,8 @@ class Lockstep(bench.WolfSheep):
     wolves = abm.kind(type("Wolf", (Mirrored, bench.example.Wolf), {}))
 
     def add(self, agent_class, count, **values):
-        super().add(
-            next(own for own in self.declarations.agent_classes if issubclass(own, agent_class)), count, **values
-        )
+        own = next(kind for kind in self.declarations.agent_classes if issubclass(kind, agent_class))
+        super().add(own, count, **values)
 
     def make_twins(self):
         params, self.ranks, self.bred, self.twins = self.params, [], [], {}
@@ -60,7 +59,7 @@ class Lockstep(bench.WolfSheep):
 
     def mirror(self, animal, step):
         ids, twin = self.state.population, self.twins[animal.unique_id]
-        child, living = ids.last_id[0] + 1, set(ids.id[self.living_rows])
+        child, living = ids.counts.last_id + 1, set(ids.id[self.living_rows])
         step()
         eaten = [self.twins[lost] for lost in living - set(ids.id[self.living_rows])]
 
@@ -72,13 +71,13 @@ class Lockstep(bench.WolfSheep):
             return chosen
 
         def draw():
-            self.bred.append((ids.last_id[0] == child, twin.p_reproduce))
-            return float(ids.last_id[0] != child)
+            self.bred.append((ids.counts.last_id == child, twin.p_reproduce))
+            return float(ids.counts.last_id != child)
 
         cell = animal.alive and self.theirs.grid[self.places.coordinate(animal.place)]
         self.theirs.random.choice, self.theirs.random.random = choose, draw
         twin.step()
-        if ids.last_id[0] == child:
+        if ids.counts.last_id == child:
             self.twins[child] = twin.cell.agents[-1]
 
 

@@ -34,9 +34,9 @@ def test_the_reward_is_1_exactly_when_a_chain_of_hops_exists(nodes, width, heigh
     for tick in range(12):
         if tick == 6:
             next(iter(model.agents)).remove()
-        before = model.state.earned[0]
+        before = model.earned
         model.step()
-        assert model.state.earned[0] - before == linked_by_networkx(model)
+        assert model.earned - before == linked_by_networkx(model)
 
 
 def test_a_chain_of_more_hops_than_a_word_has_bits():
@@ -47,14 +47,14 @@ def test_a_chain_of_more_hops_than_a_word_has_bits():
     model = AdHoc(nodes=78, width=80, height=1, agent_class=Parked)
     for model.last_x, earned in ((77, 0), (78, 1)):
         model.step()
-        assert model.state.earned[0] == earned
+        assert model.earned == earned
 
 
 def test_random_nodes_link_as_often_as_their_stationary_distribution_says():
     """A walk spends time in a cell in proportion to its actions: 5 of 105 in each inner one. Six placements link."""
     model = AdHoc(learner="random", rng=1)
     model.run(3_000_000)
-    assert model.state.earned[0] / model.tick == pytest.approx(6 * (5 / 105) ** 3, rel=0.1)
+    assert model.earned / model.tick == pytest.approx(6 * (5 / 105) ** 3, rel=0.1)
 
 
 def test_75_automata_hold_the_link_in_nine_seeds_of_ten():
@@ -74,7 +74,7 @@ def test_automata_learn_from_wheeler_and_narendras_average():
     for _ in range(150):
         model.step()
         track.append(model.agents.get("cell"))
-        earned.append(model.state.earned[0])
+        earned.append(model.earned)
     assert 0 < earned[-1] < 150
     for (index, node), cell in itertools.product(enumerate(model.agents), model.grid.all_cells):
         moves = [(0, 0), *cell.connections]
@@ -91,17 +91,17 @@ def test_q_learning_is_paid_each_tick():
     """Always linked, so every value tends to 1 / (1 - discount)."""
     model = AdHoc(width=2, height=2, learner=QLearning(epsilon=1, discount=0.75), rng=1)
     model.run(20_000)
-    assert model.state.learner.q.values == pytest.approx(4)
+    assert model.state.minds.bank.q.values == pytest.approx(4)
 
 
 def test_link_rate_looks_back_1000_ticks():
     model = AdHoc(nodes=1, width=3, height=3, learner="random", rng=1)
     assert model.link_rate is None
     model.run(400)
-    assert model.link_rate == model.state.earned[0] / 400
-    before = model.state.earned[0]
+    assert model.link_rate == model.earned / 400
+    before = model.earned
     model.run(1000)
-    assert model.link_rate == (model.state.earned[0] - before) / 1000
+    assert model.link_rate == (model.earned - before) / 1000
 
 
 def test_a_slip_is_a_move_to_a_neighbour():

@@ -230,14 +230,12 @@ def test_a_removed_agent_takes_no_further_part(model_class):
     assert cells_agree_with_agents(model)
     with pytest.raises(InputError, match="removed"):
         gone.cell = cell
-    with pytest.raises(InputError, match="makes its own agents"):
-        model.agent_class(model)
 
 
 def test_a_finished_model_is_freed(model_class):
     model = after(100, new(model_class, rng=1))
     assert cells_agree_with_agents(model)
-    references = weakref.ref(model), weakref.ref(model.state.place)
+    references = weakref.ref(model), weakref.ref(model.state.clock)
     del model
     gc.collect()
     assert [reference() for reference in references] == [None, None]

@@ -12,8 +12,8 @@ from scipy import stats
 
 from abm import InputError, registry
 from abm.models.kinship import Kinship, altruism, meeting
-from abm.models.kinship.state import GENES
 
+GENES = ("altruist", "tax_rate", "allowance", "poll_amount", "hunt_stake", "mating_stake")
 SHARING, KINSHIP = ("communism", "progressive", "poll"), ("royalty", "prediction", "unknown")
 STILL = {"decay": 0, "upkeep": 0, "ageing": 0, "court_chance": 0, "prey": 0, "max_hunt_stake": 0}  # but for helping
 
@@ -39,7 +39,7 @@ def recorded(request):
 @given(st.sampled_from(SHARING), st.sampled_from(KINSHIP), st.booleans(), st.integers(0, 999))
 def test_helping_conserves_energy_and_every_gift_is_on_record(sharing, kinship, spatial, seed):
     model = after(25, sharing=sharing, kinship=kinship, spatial=spatial, capacity=300, gifts=True, rng=seed)
-    model.state = model.state._replace(params=model.params.model_copy(update=STILL).for_rules())
+    model.set(**{name: value for name, value in STILL.items() if name != "max_hunt_stake"})
     model.state.agents["hunt_stake"] = 0
     before = pd.Series(living(model)["energy"], living(model)["id"])
     model.run(5)
@@ -107,7 +107,7 @@ def test_true_kinship_agrees_with_the_recorded_pedigree(recorded):
 
 def test_life_histories_are_complete_and_consistent(recorded):
     lives, gifts = recorded.tables()["lives"].set_index("id"), recorded.tables()["gifts"]
-    assert lives.index.tolist() == list(range(1, recorded.state.population.last_id[0] + 1))
+    assert lives.index.tolist() == list(range(1, recorded.state.population.counts.last_id + 1))
     assert lives.index[lives.died.isna()].tolist() == recorded.agents.get("unique_id")
     children = pd.concat([lives.mother, lives.father]).value_counts().reindex(lives.index, fill_value=0)
     assert children.tolist() == lives.offspring.tolist()
@@ -189,7 +189,7 @@ def test_the_run_is_the_same_whatever_rows_the_individuals_have(spatial):
     moved = copy.deepcopy(model)
     state = moved.state
     new_row = np.random.default_rng(1).permutation(len(state.place))
-    for array in (state.place, state.agents, state.relatives, state.population.id):
+    for array in (state.population.place, state.agents, state.relatives, state.population.id):
         array[new_row] = array.copy()
     for rows in (state.population.order, state.relatives["row"]):
         rows[:] = new_row[rows]

@@ -46,10 +46,12 @@ def command(session: Session) -> tuple[str, str]:
         return "", f"No command can repeat this run: {obstacle}."
     uploads = {name: path.name for name, path in model.params if isinstance(path, Path) and session.is_upload(path)}
     words = ["abm", "run", registry.name_of("model", type(model))]
-    for option, value in (_changed_options(model.params) | uploads).items():
+    params, changes = model.first_options()
+    for option, value in (_changed_options(params) | uploads).items():
         flag = f"--{option.replace('_', '-')}"
         for text in as_texts(value):
             words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
+    words += [word for change in changes for word in ("--set", change)]
     words += ["--seed", str(model.seed), "--ticks", str(model.tick)]
     return shlex.join(words), f"Run it in the folder that holds {' and '.join(uploads.values())}." if uploads else ""
 

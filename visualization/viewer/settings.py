@@ -37,7 +37,9 @@ def flatten(options: Mapping[str, Any]) -> Settings:
 
 def settings_of(model: Model) -> Settings:
     """What builds this model afresh."""
-    given = {name: value for name, value in model.params if name in model.params.model_fields_set}
+    params, changes = model.first_options()
+    given = {name: value for name, value in params if name in params.model_fields_set}
+    given |= {"changes": changes} if changes else {}
     own = {"seed": model.seed, "ticks_per_step": model.ticks_per_step}
     return flatten(given | own | {"agent_class": vars(model).get("agent_class")})
 

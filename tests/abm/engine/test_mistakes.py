@@ -81,7 +81,7 @@ def test_in_a_rule(line, message, write):
     # Each of these fails as the user's rule is compiled, so the loop around it is left out.
     with pytest.raises(abm.InputError, match=rf"flock\.py, line 8: .*{message}"):
         flock = registry.load(f"{write('flock.py', MODEL.replace('pass', line))}:Flock")
-        model = type("Unstarted", (flock,), {"advance": lambda self, _: self._rules()})()
+        model = type("Unstarted", (flock,), {"advance": lambda self, _: None})()
         flock.sheep.agent_class.rule(model.state, 0)
 
 
@@ -106,7 +106,6 @@ def test_in_a_rule(line, message, write):
         ("Sheep, 3", "type('Lamb', (Sheep,), {})", 19, "'Lamb' is none of the model's kinds"),
         ("class Flock", "class Lamb(Sheep): energy = 2\nclass Flock", 14, "energy = abm.per_agent"),
         ("self.add(Sheep, 3)", "self.sheep = 3", 19, "call self.add"),
-        ("abm.GridModel", "abm.Model", 14, "needs an agent_class"),
         ("Sheep, 3", "Sheep, self.params.sheep", 19, "params_class of Flock has no option 'sheep'"),
         ("Sheep, 3", "Sheep, 3, enrgy=1", 19, "Did you mean 'energy'"),
         ("Sheep, 3", "Sheep, 3, energy=0.5", 19, r"declare per_agent\(0.0\)"),
@@ -115,7 +114,7 @@ def test_in_a_rule(line, message, write):
         ("Sheep, 3", "Sheep, random.randint(1, 3)", 18, "escapes the run's seed. Draw from self.rng"),
         ("Sheep, 3", "Sheep, (lambda: np.random.randint(1, 3))()", 18, "np.random escapes the run's seed"),
         ("self.add(Sheep, 3)", "self.state.grass = 1", 19, r"grass\[:\] = "),
-        ("self.add(Sheep, 3)", "self.state.params.width = 1", 19, "make the model with width="),
+        ("self.add(Sheep, 3)", "self.state.params.width = 1", 19, "call model.set"),
         ("self.add(Sheep, 3)", "self.grass = 1", 19, r"grass\[:\] = "),
     ],
 )

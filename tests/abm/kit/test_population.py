@@ -10,10 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from abm import InputError, Model, memory, registry, rule
+from abm import InputError, Model, memory, registry, rule, spawn
 from abm.engine.log import Log
 from abm.engine.streams import new_stream, normal
-from abm.kit.population import birth
 
 Yeast = registry.find("model", f"{Path(__file__).parents[3] / 'examples' / 'yeast.py'}:Yeast", Model)
 YeastCell = Yeast.agent_class
@@ -27,7 +26,7 @@ def after(ticks, model):
 def test_no_birth_is_lost_as_the_arrays_grow():
     model = after(14, Yeast(founders=1, budding=1, crowding=0))
     assert model.population == 2**14
-    generations = np.bincount(model.state.generation[model.living_rows])
+    generations = np.bincount(model.state.agents["generation"][model.living_rows])
     assert generations.tolist() == [round(stats.binom.pmf(k, 14, 0.5) * 2**14) for k in range(15)]
     assert model.agents.get("unique_id") == list(range(1, 2**14 + 1))
 
@@ -35,14 +34,14 @@ def test_no_birth_is_lost_as_the_arrays_grow():
 def test_the_population_settles_where_deaths_match_births_and_reuses_its_rows():
     model = after(2000, Yeast(rng=1, ticks_per_step=10))
     assert np.mean(model.datacollector.model_vars["population"][20:]) == pytest.approx(0.2 / 0.0002, rel=0.02)
-    assert model.state.population.last_id[0] > 300_000
+    assert model.state.population.counts.last_id > 300_000
     assert len(model.state.place) < 3500
 
 
 @rule
 def twins(state, row):
-    birth(state, 0)
-    birth(state, 0)
+    spawn(state, row)
+    spawn(state, row)
 
 
 def test_more_births_than_were_declared_is_an_error():
@@ -121,7 +120,7 @@ def test_a_users_init_and_remove_see_every_agent_once():
             super().remove()
 
     model = after(60, Yeast(rng=1, crowding=0.002, agent_class=Counted))
-    assert born == list(range(1, model.state.population.last_id[0] + 1))
+    assert born == list(range(1, model.state.population.counts.last_id + 1))
     assert sorted(removed + model.agents.get("unique_id")) == born
 
 

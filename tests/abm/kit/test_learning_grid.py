@@ -82,7 +82,7 @@ def test_each_agent_knows_what_a_lone_automaton_would_with_its_experience(learne
         for mind in (blank, *lone.values()):
             mind.end_tick()
     assert model.pupils > 30  # so the bank has grown
-    assert model.state.population.last_id[0] > np.count_nonzero(model.state.population.id)  # and rows were reused
+    assert model.state.population.counts.last_id > np.count_nonzero(model.state.population.id)  # and rows were reused
     for agent in model.agents:
         mind = lone.get(0 if shared else agent.unique_id, blank)
         for situation in range(3):
