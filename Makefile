@@ -63,7 +63,7 @@ test-solara: $(UV) chromium
 
 test-mesa4: $(UV)
 	$(call environment,3.12,--upgrade)
-	$(INSTALL) --upgrade-package mesa 'mesa>=4.0.0a0'
+	$(INSTALL) --upgrade-package mesa 'mesa>=4.0.0a0' altair
 	$(HERE)/bin/pytest tests/abm/kit/test_bridge.py
 
 $(BIN)/uv: $(READY)
