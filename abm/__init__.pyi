@@ -37,6 +37,7 @@ from .kit.declarations import per_agent_array as per_agent_array
 from .kit.declarations import per_cell as per_cell
 from .kit.declarations import per_link as per_link
 from .kit.declarations import per_model as per_model
+from .kit.learning import average_minds as average_minds
 from .kit.learning import chances as chances
 from .kit.learning import choose as choose
 from .kit.learning import commit as commit
@@ -47,6 +48,7 @@ from .kit.learning import report_move as report_move
 from .kit.learning import report_route as report_route
 from .kit.learning import review as review
 from .kit.learning import teach as teach
+from .kit.learning import tick_minds as tick_minds
 from .kit.model import Model as Model
 from .kit.picture import shown_facts as shown_facts
 from .kit.picture import shown_markers as shown_markers

@@ -30,6 +30,21 @@ def teach(state: Any, teacher: int, pupil: int) -> None:
 
 
 @rule
+def average_minds(state: Any, row: int) -> None:
+    """Give all the living of this agent's kind the mean of what they have learned."""
+    state.minds.average(state, row)
+
+
+@rule
+def tick_minds(state: Any) -> None:
+    """Let a tick pass for the learners, in which temperatures fall and pheromone evaporates.
+
+    This follows the model's `end_tick`, unless the model says `ticks_minds = False` and calls it when it sees fit.
+    """
+    state.minds.end_tick()
+
+
+@rule
 def chances(state: Any, row: int, situation: int) -> Row:
     """The agent's chance of each action. The row holds until any agent's mind is used again."""
     return state.minds.chances(state, row, situation)

@@ -128,6 +128,25 @@ class Mind(Struct):
         self._overwrite(self.slot(records, pupil, 0) // self.situations, self.memories, teacher)
 
     @rule
+    def average(self, state: Any, row: int) -> None:
+        if self.is_shared:
+            raise InputError("only agents that have automata of their own can average them")
+        population, first, count = state.population, 0, 0
+        kind = population.kind[checked(row, len(population.kind), NO_SUCH_AGENT)]
+        for other in population:  # the first one's automata gather the sum
+            if population.kind[other] == kind:
+                if count:
+                    self._add(first, other)
+                first, count = first if count else other, count + 1
+        for index in range(len(self.memories) if count else 0):
+            memory, size = self.memories[index], len(self.blank[index])
+            for j in range(size):
+                memory[np.uint64(first * size + j)] /= count
+        for other in population:
+            if population.kind[other] == kind and other != first:
+                self._overwrite(other, self.memories, first)
+
+    @rule
     def forget(self, state: Any, row: int) -> None:
         """Rows are reused, so a newborn's still holds what its last occupant learned."""
         if not self.is_shared:
@@ -149,6 +168,13 @@ class Mind(Struct):
     @rule
     def end_tick(self) -> None:
         self.bank.end_tick()
+
+    @rule
+    def _add(self, owner: int, other: int) -> None:
+        for index in range(len(self.memories)):
+            memory, size = self.memories[index], len(self.blank[index])
+            for j in range(size):
+                memory[np.uint64(owner * size + j)] += memory[np.uint64(other * size + j)]
 
     @rule
     def _overwrite(self, owner: int, source: tuple[np.ndarray, ...], source_owner: int) -> None:
@@ -183,7 +209,7 @@ class SeveralMinds(Struct):
     choose, chances, merits = _by_kind(Mind.choose), _by_kind(Mind.chances), _by_kind(Mind.merits)
     learn, review, commit = _by_kind(Mind.learn), _by_kind(Mind.review), _by_kind(Mind.commit)
     report_move, report_route = _by_kind(Mind.report_move), _by_kind(Mind.report_route)
-    forget, fetch = _by_kind(Mind.forget), _by_kind(Mind.fetch)
+    average, forget, fetch = _by_kind(Mind.average), _by_kind(Mind.forget), _by_kind(Mind.fetch)
 
     @rule
     def serve(self, operation: Any, state: Any, row: int, arguments: tuple) -> Any:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.rules import Caller, rule
-from abm.kit import actions, loops
+from abm.engine.rules import Caller
+from abm.kit import actions, learning, loops
 from abm.kit.agent import Agent
 from abm.kit.composing import by_kind, in_turn, nothing
 from abm.kit.declarations import setting_of
@@ -146,7 +146,8 @@ class DeclaredSchedule(Schedule):
     def _make_tick(self) -> loops.Tick:
         model, classes = type(self.model), self.model.declarations.agent_classes
         stages = itertools.zip_longest(*(cls.stages() for cls in classes), fillvalue=nothing)
-        end_tick = in_turn(model.end_tick, _minds_tick if self.storage.minds else nothing)
+        ticks_minds = self.storage.minds and setting_of(self.model, "ticks_minds", True)
+        end_tick = in_turn(model.end_tick, learning.tick_minds if ticks_minds else nothing)
         shuffled = bool(setting_of(self.model, "shuffled", not self.storage.is_fixed))
         return loops.declared_tick(
             model.begin_tick, tuple(by_kind(*stage) for stage in stages), end_tick, shuffled, len(classes) > 1
@@ -192,8 +193,3 @@ class DeclaredSchedule(Schedule):
     def _note_the_end(self) -> None:
         if not self._goes_on():
             self.model.running, self.model.state.population.counts.stopped = False, 0
-
-
-@rule
-def _minds_tick(state: Any) -> None:
-    state.minds.end_tick()

@@ -1,17 +1,19 @@
 """The Baldwin effect, as a Mesa model."""
 
+from typing import Any
+
 import numpy as np
 
-from abm import NOWHERE, GridPlaces, Model, new_stream, require_memory
+import abm
 from abm.models.baldwin import picture, rules
 from abm.models.baldwin.agents import Organism
 from abm.models.baldwin.params import BaldwinParams
-from abm.scene import Chart, Scene, Showcase
+from abm.scene import Chart, Details, Scene, Showcase
 
-BYTES_PER_ORGANISM = 64  # beside its genes, which are held twice, and twice more while they are counted
+BYTES_PER_ORGANISM = 100  # beside its genes, which are held twice, and twice more while they are counted
 
 
-class Baldwin(Model):
+class Baldwin(abm.Model):
     """Organisms that learn evolve toward a needle in a haystack. The parameters are in params.py."""
 
     params_class = BaldwinParams
@@ -23,39 +25,32 @@ class Baldwin(Model):
         "Nothing learned is inherited, yet once a few organisms learn the target, wrong alleles vanish.", speed=5
     )
     default_ticks = 1000
-    places: GridPlaces
+    places: abm.GridPlaces
 
-    def build(self) -> rules.State:
-        params = self.params
-        size, genes = params.population, params.genes
-        require_memory(size * (4 * genes + BYTES_PER_ORGANISM), f"{size:,} organisms of {genes} genes", "population")
-        self.places = GridPlaces.joined_by([(0, -1), (0, 1), (-1, 0), (1, 0)], np.ones((genes + 1, genes + 1), bool))
-        state = rules.State(
-            clock=np.zeros(1, np.int64),
-            stream=new_stream(self.seed),
-            place=np.zeros(size, np.int64),
-            genome=np.zeros((size, genes), np.int8),
-            found=np.zeros(size, bool),
-            fitness=np.zeros(size),
-            parent_genome=np.zeros((size, genes), np.int8),
-            parent_fitness=np.zeros(size),
-            top_fitness=np.zeros(1),
-            fitness_so_far=np.zeros(1),
-            first_found=np.full(1, rules.NEVER),
-            tries=params.tries,
-            plasticity=0.0 if params.inheritance == "darwin" else params.plasticity,
-            mutation=params.mutation,
-            lamarckian=params.inheritance == "lamarck",
-            period=params.period,
-            unstable=params.unstable,
-        )
-        self.call(rules.found_population, state)
-        return state
+    shuffled, births_per_agent = False, 0
+    top_fitness = abm.per_model(1.0)  # among the parents
+    fitness_so_far = abm.per_model(0.0)  # the sum of each generation's mean
+    first_success = abm.per_model(rules.NEVER)  # the first generation in which anyone found the target
 
-    @property
-    def living(self) -> np.ndarray:
-        """The rows of the organisms that have not been removed."""
-        return np.flatnonzero(self.state.place != NOWHERE)
+    def make_places(self) -> abm.GridPlaces:
+        """An organism's cell is (plastic alleles, wrong alleles)."""
+        side = self.params.genes + 1
+        return abm.GridPlaces.joined_by([(0, -1), (0, 1), (-1, 0), (1, 0)], np.ones((side, side), bool))
+
+    def populate(self) -> None:
+        size, genes = self.params.population, self.params.genes
+        for _, gene in self.declarations.genes:
+            raise abm.InputError(
+                f"{gene.name} would never be inherited, since a child here fills a position and is not spawned. "
+                "Declare it with abm.per_agent, and pass it on in your rule."
+            )
+        what = f"{size:,} organisms of {genes} genes"
+        abm.require_memory(size * (4 * genes + BYTES_PER_ORGANISM), what, "population")
+        super().add(Organism, size, cells=0)
+        self.call(rules.found_population, self.state)
+
+    def add(self, *_: Any, **__: Any) -> np.ndarray:
+        raise abm.InputError(f"{type(self).__name__} makes its own agents: set how many with the option population")
 
     @property
     def right(self) -> float | None:
@@ -71,28 +66,28 @@ class Baldwin(Model):
         return self._share(rules.PLASTIC)
 
     @property
-    def mean_fitness(self) -> float | None:
-        """Of this generation: 1 if none finds the target, and 20 if all are born right."""
-        fitness = self.state.fitness[self.living]
-        return float(fitness.mean()) if len(fitness) else None
-
-    @property
     def run_fitness(self) -> float | None:
-        """The mean of `mean_fitness` over all generations so far."""
-        return float(self.state.fitness_so_far[0]) / (self.tick + 1) if len(self.living) else None
+        """The mean of `mean_fitness` over all generations so far: 1 if none finds the target, and at most 20."""
+        return None if self.extinct else self.fitness_so_far / (self.tick + 1)
 
     @property
     def first_found(self) -> int | None:
         """The first generation in which any organism found the target. The founders are generation 0."""
-        return None if self.state.first_found[0] == rules.NEVER else int(self.state.first_found[0])
+        return None if self.first_success == rules.NEVER else self.first_success
 
     def scene(self) -> Scene:
         return picture.scene(self)
+
+    def pick(self, point: np.ndarray, near: float) -> int | None:
+        return picture.pick(self, point)
+
+    def details(self, picked: int) -> Details:
+        return picture.details(self, picked)
 
     def work_per_tick(self) -> int:
         """Weighted by the genes, so that Ctrl-C is answered as soon when they are many."""
         return self.params.population * max(self.params.genes // 20, 1)
 
     def _share(self, allele: int) -> float | None:
-        genomes = self.state.genome[self.living]
+        genomes = self.state.alleles[self.living_rows]
         return int(np.count_nonzero(genomes == allele)) / genomes.size if genomes.size else None

@@ -4,11 +4,12 @@ Hinton and Nowlan, How Learning Can Guide Evolution (Complex Systems 1, 1987).
 """
 
 import math
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from abm import NOWHERE, Stream, below, rule, uniform
+import abm
+from abm import InputError, Stream, below, rule, uniform
 
 # An allele is recorded by how it compares with the target.
 RIGHT = 0
@@ -18,70 +19,52 @@ BONUS = 19  # the fitness that being born right adds to everyone's 1
 NEVER = -1
 
 
-class State(NamedTuple):
-    clock: np.ndarray
-    stream: Stream
-    place: np.ndarray  # [organism]: its cell is (plastic alleles, wrong alleles)
-    genome: np.ndarray  # [organism, gene], as it was born
-    found: np.ndarray  # [organism]: whether it found the target
-    fitness: np.ndarray  # [organism]
-    parent_genome: np.ndarray  # what the last generation passes on
-    parent_fitness: np.ndarray
-    top_fitness: np.ndarray  # [0], among the parents
-    fitness_so_far: np.ndarray  # [0]: the sum of each generation's mean
-    first_found: np.ndarray  # [0]: the first generation in which anyone found the target, or NEVER
-    tries: int
-    plasticity: float
-    mutation: float
-    lamarckian: bool
-    period: int
-    unstable: int
-
-
 @rule
-def step_organism(state: State, organism: int) -> None:
+def step_organism(state: Any, organism: int) -> None:
     conceive(state, organism)
     live(state, organism)
 
 
 @rule
-def conceive(state: State, child: int) -> None:
+def conceive(state: Any, child: int) -> None:
     """The genes before a random cut come from one parent, and the rest from the other."""
-    genes = state.genome.shape[1]
+    genes = state.alleles.shape[1]
     mother, father, cut = draw_parent(state), draw_parent(state), 1 + below(genes - 1, state.stream)
     for gene in range(genes):
-        state.genome[child, gene] = state.parent_genome[mother if gene < cut else father, gene]
-        if state.mutation > 0 and uniform(state.stream) < state.mutation:
-            state.genome[child, gene] = draw_allele(state)
+        state.alleles[child, gene] = state.parent_alleles[mother if gene < cut else father, gene]
+        if state.params.mutation > 0 and uniform(state.stream) < state.params.mutation:
+            state.alleles[child, gene] = draw_allele(state)
 
 
 @rule
-def draw_parent(state: State) -> int:
+def draw_parent(state: Any) -> int:
     """In proportion to fitness: a random organism is accepted with the chance fitness / top fitness."""
-    while True:
-        parent = below(len(state.parent_fitness), state.stream)
-        if uniform(state.stream) * state.top_fitness[0] < state.parent_fitness[parent]:
+    while state.population.total():
+        parent = below(len(state.place), state.stream)
+        is_accepted = uniform(state.stream) * state.top_fitness < state.agents[parent].parent_fitness
+        if is_accepted and state.place[parent] != abm.NOWHERE:
             return parent
+    return abm.NOBODY
 
 
 @rule
-def draw_allele(state: State) -> int:
-    if uniform(state.stream) < state.plasticity:
+def draw_allele(state: Any) -> int:
+    if uniform(state.stream) < state.params.plasticity * (state.params.inheritance != "darwin"):
         return PLASTIC
     return RIGHT if uniform(state.stream) < 0.5 else WRONG
 
 
 @rule
-def live(state: State, organism: int) -> None:
+def live(state: Any, organism: int) -> None:
     """Fitness grows with the tries left on finding the target. With a wrong allele, no guess can find it."""
-    genes, plastic, wrong = state.genome.shape[1], 0, 0
+    genes, plastic, wrong = state.alleles.shape[1], 0, 0
     for gene in range(genes):
-        plastic += state.genome[organism, gene] == PLASTIC
-        wrong += state.genome[organism, gene] == WRONG
-    tries_left = 0.0 if wrong else max(state.tries - failed_guesses(plastic, state.stream), 0.0)
-    state.found[organism] = tries_left > 0
-    state.fitness[organism] = 1 + BONUS * tries_left / state.tries
-    state.place[organism] = wrong * (genes + 1) + plastic
+        plastic += state.alleles[organism, gene] == PLASTIC
+        wrong += state.alleles[organism, gene] == WRONG
+    tries_left = 0.0 if wrong else max(state.params.tries - failed_guesses(plastic, state.stream), 0.0)
+    state.agents[organism].found = tries_left > 0
+    state.agents[organism].fitness = 1 + BONUS * tries_left / state.params.tries
+    abm.move(state, organism, wrong * (genes + 1) + plastic)
 
 
 @rule
@@ -91,47 +74,49 @@ def failed_guesses(plastic: int, stream: Stream) -> float:
 
 
 @rule
-def end_tick(state: State) -> None:
-    end_generation(state, state.clock[0] + 1)
+def end_tick(state: Any) -> None:
+    end_generation(state, abm.now(state))
 
 
 @rule
-def end_generation(state: State, generation: int) -> None:
-    top, total, living = 1.0, 0.0, 0
-    for organism in range(len(state.place)):
-        if state.place[organism] != NOWHERE:
-            become_parent(state, organism)
-            top, total, living = max(top, state.fitness[organism]), total + state.fitness[organism], living + 1
-            if state.found[organism] and state.first_found[0] == NEVER:
-                state.first_found[0] = generation
-    state.top_fitness[0] = top
-    state.fitness_so_far[0] += total / max(living, 1)
-    if state.period and (generation + 1) % state.period == 0:
+def end_generation(state: Any, generation: int) -> None:
+    top, total = 1.0, 0.0
+    for organism in state.population:
+        me = state.agents[organism]
+        if not 1 <= me.fitness <= 1 + BONUS:
+            raise InputError("an organism's fitness must be from 1 to 20")
+        become_parent(state, organism)
+        top, total = max(top, me.fitness), total + me.fitness
+        if me.found and state.first_success == NEVER:
+            state.first_success = generation
+    state.top_fitness = top
+    state.fitness_so_far += total / max(state.population.total(), 1)
+    if state.params.period and (generation + 1) % state.params.period == 0:
         move_target(state)
 
 
 @rule
-def become_parent(state: State, organism: int) -> None:
-    passes_on_learning = state.lamarckian and state.found[organism]
-    for gene in range(state.genome.shape[1]):
-        state.parent_genome[organism, gene] = RIGHT if passes_on_learning else state.genome[organism, gene]
-    state.parent_fitness[organism] = state.fitness[organism]
+def become_parent(state: Any, organism: int) -> None:
+    passes_on_learning = state.params.inheritance == "lamarck" and state.agents[organism].found
+    for gene in range(state.alleles.shape[1]):
+        state.parent_alleles[organism, gene] = RIGHT if passes_on_learning else state.alleles[organism, gene]
+    state.agents[organism].parent_fitness = state.agents[organism].fitness
 
 
 @rule
-def move_target(state: State) -> None:
+def move_target(state: Any) -> None:
     """Where the target changes, right alleles become wrong and wrong ones right."""
-    for gene in range(state.unstable):
+    for gene in range(state.params.unstable):
         if uniform(state.stream) < 0.5:
-            for parent in range(len(state.place)):
-                if state.parent_genome[parent, gene] != PLASTIC:
-                    state.parent_genome[parent, gene] = RIGHT + WRONG - state.parent_genome[parent, gene]
+            for parent in state.population:
+                if state.parent_alleles[parent, gene] != PLASTIC:
+                    state.parent_alleles[parent, gene] = RIGHT + WRONG - state.parent_alleles[parent, gene]
 
 
 @rule
-def found_population(state: State) -> None:
-    for organism in range(len(state.place)):
-        for gene in range(state.genome.shape[1]):
-            state.genome[organism, gene] = draw_allele(state)
+def found_population(state: Any) -> None:
+    for organism in state.population:
+        for gene in range(state.alleles.shape[1]):
+            state.alleles[organism, gene] = draw_allele(state)
         live(state, organism)
     end_generation(state, 0)

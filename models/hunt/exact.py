@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
+from abm.models.hunt.constants import CAPTURE_REWARD, STEP_REWARD
 from abm.models.hunt.ground import new_ground
-from abm.models.hunt.state import CAPTURE_REWARD, STEP_REWARD
 
 ROUNDS = 500  # of each iteration: enough for five digits on Tan's grid
 

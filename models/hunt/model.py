@@ -1,21 +1,22 @@
 """Hunters and prey, as a Mesa model."""
 
+from typing import Any
+
 import numpy as np
 
-from abm import NOWHERE, GridPlaces, InputError, Model, new_stream, require_memory
-from abm.learners import feedback
+import abm
+from abm import InputError
 from abm.models.hunt import ground, picture, roles, rules
 from abm.models.hunt.agents import Hunter
+from abm.models.hunt.constants import CAPTURE_REWARD, LONGEST_EPISODE, SITUATIONS, STEP_REWARD
 from abm.models.hunt.params import HuntParams
 from abm.models.hunt.senses import knows_of_prey, new_senses
-from abm.models.hunt.sharing import new_sharing
-from abm.models.hunt.state import LONGEST_EPISODE, NO_ACTION, REWARD_RANGE, SITUATIONS, Record, State
 from abm.scene import Chart, Details, Scene, Showcase
 
 MOST_SLOTS = 2**31 - 1  # feedback and episodes hold them in 32 bits
 
 
-class Hunt(Model):
+class Hunt(abm.Model):
     """Hunters learn to catch prey that move at random. The parameters are in params.py."""
 
     params_class = HuntParams
@@ -27,60 +28,70 @@ class Hunt(Model):
         "Paid only for a capture, hunters learn to close in: watch their arrows turn toward the prey.", speed=100
     )
     default_ticks = 100_000
-    places: GridPlaces
+    places: abm.GridPlaces
 
-    def build(self) -> State:
-        self.params = params = self.params.completed()
-        hunters, senses, actions = params.hunters, new_senses(params), len(ground.moves_on(params.surround))
-        modules = hunters - 1 if params.partners == "modules" else 1
-        slots = (1 if params.share == "policy" else hunters) * modules * senses.views
-        self._require_memory(slots, actions, modules)
-        if params.surround:
+    shuffled, births_per_agent = False, 0
+    reward_range = (STEP_REWARD, CAPTURE_REWARD)
+    ticks_minds = False  # rules.end_tick does, until the test begins
+    captures = abm.per_model(0)  # the trials so far, in training and in the test
+
+    @property
+    def modules(self) -> int:
+        return self.params.hunters - 1 if self.params.partners == "modules" else 1
+
+    @property
+    def situations(self) -> int:
+        return self.modules * new_senses(self.params).views
+
+    @property
+    def actions(self) -> int:
+        return len(ground.moves_on(self.params.surround))
+
+    @property
+    def shared(self) -> bool:
+        return self.params.share == "policy"
+
+    @property
+    def feedback(self) -> abm.Continuing:
+        return abm.Continuing(modules=self.modules)
+
+    def make_places(self) -> abm.GridPlaces:
+        self.settle(**self.params.defaults_of_task())
+        self.params.check_together()
+        self._require_memory()
+        if self.params.surround:
             self.default_ticks = 1_000_000
-        if params.learner.takes == "return":  # automata learn far more slowly
+        if self.params.learner.takes == "return":  # automata learn far more slowly
             self.default_ticks = 5_000_000
-        land, self.places = ground.new_ground(params.size, wraps=params.surround)
-        bank = params.learner.bank(np.full(slots, actions), reward_range=REWARD_RANGE)
-        return State(
-            clock=np.zeros(1, np.int64),
-            stream=new_stream(self.seed),
-            ground=land,
-            place=self.rng.integers(len(self.places), size=hunters),
-            prey=self.rng.integers(len(self.places), size=params.prey),
-            scouts=self.rng.integers(len(self.places), size=params.scouts),
-            views=np.full((hunters, modules), senses.views - 1),
-            action=np.full(hunters, NO_ACTION),
-            captor=np.zeros(hunters, bool),
-            earned=np.zeros(hunters),
-            joint=params.joint,
-            surround=params.surround,
-            modular=params.partners == "modules",
-            global_reward=params.reward == "global",
-            trials=params.trials,
-            senses=senses,
-            sharing=new_sharing(params, bank, modules),
-            record=Record(
-                captures=np.zeros(1, np.int64),
-                capture_tick=np.zeros(params.window + 1, np.int64),
-                capture_place=np.full(hunters, NOWHERE),
-                sides=np.zeros((hunters, 4)),
-                own_side=np.zeros(hunters),
-                situations=np.full((SITUATIONS, modules), senses.views - 1),
-            ),
-            learner=bank,
-            feedback=feedback.Continuing(modules).start(bank, REWARD_RANGE, hunters),
-            scratch=np.zeros(actions),
-        )
+        self._ground, places = ground.new_ground(self.params.size, wraps=self.params.surround)
+        return places
+
+    def extra_state(self) -> dict[str, Any]:
+        params, senses = self.params, new_senses(self.params)
+        return {
+            "ground": self._ground,
+            "senses": senses,
+            "prey": np.zeros(params.prey, np.int64),  # the cell of each
+            "scouts": np.zeros(params.scouts, np.int64),
+            "capture_tick": np.zeros(params.window + 1, np.int64),  # [capture % (window + 1)], in training
+            "recent_views": np.full((SITUATIONS, self.modules), senses.views - 1),
+            "scratch": np.zeros(self.actions),
+            "spare_stream": abm.new_stream(0),
+        }
+
+    def populate(self) -> None:
+        super().add(Hunter, self.params.hunters, views=self.state.senses.views - 1)
+        for cells in (self.state.prey, self.state.scouts):
+            cells[:] = self.rng.integers(len(self.places), size=len(cells))
+
+    def add(self, *_: Any, **__: Any) -> np.ndarray:
+        """What a hunter can see depends on how many partners it has."""
+        raise InputError(f"{type(self).__name__} makes its own agents: set how many with the option hunters")
 
     @property
     def prey(self) -> list[tuple[int, int]]:
         """Where each prey is. They and the scouts are part of the world, not agents."""
         return [self.places.coordinate(cell) for cell in self.state.prey]
-
-    @property
-    def captures(self) -> int:
-        """The trials so far, in training and in the test. Each ends with a capture."""
-        return int(self.state.record.captures[0])
 
     @property
     def mean_steps(self) -> float | None:
@@ -105,17 +116,17 @@ class Hunt(Model):
     def social_entropy(self) -> float:
         """Of the hunters' greedy policies, in recent situations."""
         situations = self.recent_situations()
-        return roles.social_entropy(self.choices(situations)[self.state.place != NOWHERE]) if len(situations) else 0.0
+        return roles.social_entropy(self.choices(situations)[self.living_rows]) if len(situations) else 0.0
 
     @property
     def specialisation(self) -> float | None:
         """The share of recent surroundings in which a hunter closed the side that was already its favourite."""
-        record = self.state.record
-        return float(record.own_side.sum() / record.sides.sum()) if record.sides.any() else None
+        hunters = self.state.agents
+        return float(hunters["own_side"].sum() / hunters["sides"].sum()) if hunters["sides"].any() else None
 
     def recent_situations(self) -> np.ndarray:
         """Those of the hunters' last 1,024 views in which a prey was known, as [situation, module]."""
-        situations = self.state.record.situations
+        situations = self.state.recent_views
         return situations[knows_of_prey(self.state.senses, situations)]
 
     def choices(self, situations: np.ndarray) -> np.ndarray:
@@ -136,10 +147,11 @@ class Hunt(Model):
     def work_per_tick(self) -> int:
         """Weighted by the work in a turn, so that Ctrl-C is answered as soon in a crowded hunt."""
         state, params = self.state, self.params
-        lookouts = 1 + params.scouts + params.hunters * state.senses.mutual
-        replays = params.hunters if state.sharing.episodes else 1
-        averaged = len(state.sharing.tables[0]) // (20 * params.averaging_period) * (params.share == "averages")
-        return params.hunters * (lookouts * params.prey // 4 + state.views.shape[1] * replays) + averaged
+        lookouts = 1 + params.scouts + params.hunters * (params.share == "sensation")
+        replays = params.hunters if params.share in ("episodes", "expert") else 1
+        entries = params.hunters * self.modules * state.senses.views * self.actions
+        averaged = entries // (20 * params.averaging_period) * (params.share == "averages")
+        return params.hunters * (lookouts * params.prey // 4 + self.modules * replays) + averaged
 
     def _training(self) -> tuple[int, int]:
         """Its trials and its ticks, so far."""
@@ -147,10 +159,11 @@ class Hunt(Model):
         return (trials, self._tick_of(trials)) if 0 < trials <= self.captures else (self.captures, self.tick)
 
     def _tick_of(self, capture: int) -> int:
-        return int(self.state.record.capture_tick[capture % (self.params.window + 1)])
+        return int(self.state.capture_tick[capture % (self.params.window + 1)])
 
-    def _require_memory(self, slots: int, actions: int, modules: int) -> None:
-        params, learner = self.params, self.params.learner
+    def _require_memory(self) -> None:
+        params, learner, actions = self.params, self.params.learner, self.actions
+        slots = (1 if self.shared else params.hunters) * self.situations
         reported = params.share == "sensation" or params.scouts
         option = "partners" if params.partners != "ignored" else "size" if reported else "depth"
         if slots > MOST_SLOTS:
@@ -160,9 +173,7 @@ class Hunt(Model):
                 option,
             )
         land = ground.BYTES_PER_CELL * params.size**2
-        learning = learner.bank_bytes(slots, slots * actions) + feedback.Continuing.bytes_for(
-            learner, slots, slots * actions
-        )
-        episodes = LONGEST_EPISODE * params.hunters * (4 * modules + 8) * (params.share == "episodes")
+        learning = learner.bank_bytes(slots, slots * actions) + self.feedback.bytes_for(learner, slots, slots * actions)
+        episodes = LONGEST_EPISODE * params.hunters * (4 * self.modules + 1) * (params.share == "episodes")
         what = f"a grid of size {params.size:,}, with {slots:,} states to learn,"
-        require_memory(land + 16 * slots + learning + episodes, what, "size" if land > learning else option)
+        abm.require_memory(land + 16 * slots + learning + episodes, what, "size" if land > learning else option)

@@ -1,10 +1,10 @@
 """The parameters of the hunt."""
 
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from abm import InputError, LearningParams
+from abm import Changeable, InputError, LearningParams
 from abm.learners import Esrl, Krinsky, Learner, Lenient, Parameterized, Pheromone, QLearning
 
 MOST = 1000  # of each kind of animal: every hunter is compared with every prey in every tick
@@ -31,13 +31,17 @@ class HuntParams(LearningParams):
         description="The other hunters are ignored, observed all at once, or observed in modules, one for each. "
         "To surround the prey, the default is modules.",
     )
-    reward: Literal["local", "global"] = Field(
+    reward: Changeable[Literal["local", "global"]] = Field(
         "local", description="Who is paid for a capture: local, the captors; global, all the hunters."
     )
     size: int = Field(10, ge=3, le=40_000, description="The grid's width and height.")
     scouts: int = Field(0, ge=0, le=MOST, description="How many scouts roam at random and report the prey they see.")
-    scout_depth: int = Field(4, ge=0, le=10**6, description="How many cells a scout sees in each direction.")
-    averaging_period: int = Field(10, ge=1, le=10**15, description="With shared averages: the ticks between them.")
+    scout_depth: Changeable[int] = Field(
+        4, ge=0, le=10**6, description="How many cells a scout sees in each direction."
+    )
+    averaging_period: Changeable[int] = Field(
+        10, ge=1, le=10**15, description="With shared averages: the ticks between them."
+    )
     trials: int = Field(
         0, ge=0, le=10**15, description="The captures after which training ends and a greedy test begins. 0: never."
     )
@@ -54,13 +58,16 @@ class HuntParams(LearningParams):
         Esrl: {"rate": 0.3, "phases": 2, "search": 2_000_000, "trial": 100_000},
     }
 
-    def completed(self) -> Self:
-        """With the defaults of the task, and checked for options that cannot go together."""
-        unset = {name: value for name, value in TO_SURROUND.items() if name not in self.model_fields_set}
-        params = self.model_copy(update=unset) if self.surround else self
-        params._check_task()
-        params._check_learner()
-        return params
+    def defaults_of_task(self) -> dict[str, Any]:
+        """For the options that were left out."""
+        return {
+            name: value for name, value in TO_SURROUND.items() if self.surround and name not in self.model_fields_set
+        }
+
+    def check_together(self) -> None:
+        """Once the task's defaults are in."""
+        self._check_task()
+        self._check_learner()
 
     def _check_task(self) -> None:
         if self.joint and self.surround:

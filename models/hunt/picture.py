@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from abm import NOWHERE, rule
+from abm import NOWHERE, rule, shown_facts, shown_markers
 from abm import scene as look
-from abm.learners import policy
+from abm.models.hunt.constants import NO_ACTION
 from abm.models.hunt.ground import moves_on
-from abm.models.hunt.senses import knows_of_prey, observe, slot_of
-from abm.models.hunt.state import NO_ACTION, State
+from abm.models.hunt.senses import copy_stream, known_prey, knows_of_prey, view_from
 from abm.scene import Arrows, Bars, Cells, Details, Layer, Markers, Scene
 
 COLOURS = (look.BLUE, look.ORANGE, look.GREEN, look.PINK)  # more hunters than this look alike
@@ -19,8 +18,9 @@ WIDEST_WITH_ARROWS = 30
 
 def scene(model: Any) -> Scene:
     state, grid, params = model.state, model.places, model.params
-    hunters, spots = np.flatnonzero(state.place != NOWHERE), _spots(model)
-    captors = state.record.capture_place[state.record.capture_place != NOWHERE]
+    hunters, spots = model.living_rows, _spots(model)
+    captors = state.agents["capture_place"]
+    captors = captors[captors != NOWHERE]
     layers: list[Layer] = [Cells("in sight", look.LIGHT_GREY, 0.35 * _seen(model))]
     markers = [
         Markers("last captors", look.LIGHT_GREY, grid.xy(captors), "square", size=0.8),
@@ -34,7 +34,9 @@ def scene(model: Any) -> Scene:
             if params.size <= WIDEST_WITH_ARROWS:
                 layers.append(_policy(model, hunter, spots[hunter] - grid.xy(state.place[hunter])))
             markers.append(Markers(f"hunter {hunter + 1}", COLOURS[hunter], spots[[hunter]], size=1.2))
-    return Scene([*layers, *markers], (params.size, params.size))
+    return Scene(
+        [*layers, *markers, *shown_markers(model, hunters, spots[hunters], size=0.5)], (params.size, params.size)
+    )
 
 
 def hunter_at(model: Any, point: np.ndarray, near: float) -> int | None:
@@ -47,15 +49,17 @@ def details(model: Any, hunter: int) -> Details:
     if state.place[hunter] == NOWHERE:
         return Details(title, None)
     colour = COLOURS[hunter if model.params.hunters <= len(COLOURS) else 0]
-    moves = [look.direction(move) for move in moves_on(state.surround)]
-    views, facts, bars = _views_from(model, hunter, state.place[[hunter]]), {}, []
+    moves = [look.direction(move) for move in moves_on(model.params.surround)]
+    views, bars = _views_from(model, hunter, state.place[[hunter]]), []
+    facts: dict[str, str | float] = {}
     best = model.choices(views)[hunter, 0]
     facts["best move"] = "no preference" if best == NO_ACTION else moves[best]
-    facts["reward so far"] = round(float(state.earned[hunter]), 1)
-    if not state.modular and model.captures < (state.trials or np.inf):
-        chances = policy.chances(model.call, state.learner, model.call(slot_of, state, hunter, 0, views[0, 0]), 1)
+    facts["reward so far"] = round(float(state.agents["earned"][hunter]), 1)
+    facts |= shown_facts(model, hunter)
+    if model.params.partners != "modules" and model.captures < (model.params.trials or np.inf):
+        chances = model.probabilities(hunter, views[0, 0])
         bars.append(Bars("Its next move", list(zip(moves, chances, strict=True)), colour))
-    if (sides := state.record.sides[hunter]).any():
+    if (sides := state.agents["sides"][hunter]).any():
         bars.append(Bars("Its side of the prey, lately", list(zip(SIDES, sides / sides.sum(), strict=True)), colour))
     return Details(title, _spots(model)[hunter], facts, bars)
 
@@ -73,7 +77,7 @@ def _seen(model: Any) -> np.ndarray:
     """The cells that any hunter or scout sees, as [y, x]."""
     state, params = model.state, model.params
     seen = np.zeros((params.size, params.size), bool)
-    for cells, depth in ((state.place[state.place != NOWHERE], params.depth), (state.scouts, params.scout_depth)):
+    for cells, depth in ((state.place[model.living_rows], params.depth), (state.scouts, params.scout_depth)):
         span = np.arange(-min(depth, params.size), min(depth, params.size) + 1)
         for x, y in model.places.xy(np.unique(cells)):
             rows, columns = (
@@ -96,17 +100,15 @@ def _policy(model: Any, hunter: int, shift: np.ndarray) -> Arrows:
 
 
 def _views_from(model: Any, hunter: int, cells: np.ndarray) -> np.ndarray:
-    state = model.state
-    imagined = state._replace(stream=state.stream.copy(), place=state.place.copy(), views=state.views.copy())
-    views = np.zeros((len(cells), state.views.shape[1]), np.int64)
-    model.call(_fill_views, imagined, hunter, cells, views)
+    views = np.zeros((len(cells), model.modules), np.int64)
+    model.call(_fill_views, model.state, hunter, cells.astype(np.int64), views)
     return views
 
 
 @rule
-def _fill_views(state: State, hunter: int, cells: np.ndarray, views: np.ndarray) -> None:
-    for row in range(len(cells)):
-        state.place[hunter] = cells[row]
-        observe(state, hunter)
+def _fill_views(state: Any, hunter: int, cells: np.ndarray, views: np.ndarray) -> None:
+    copy_stream(state)
+    for row, here in enumerate(cells):
+        prey = known_prey(state, hunter, here, state.spare_stream)
         for module in range(views.shape[1]):
-            views[row, module] = state.views[hunter, module]
+            views[row, module] = view_from(state, hunter, here, prey, module)

@@ -1,5 +1,7 @@
 """How unlike the hunters have become: Balch's social entropy."""
 
+from typing import Any
+
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
@@ -7,8 +9,8 @@ from scipy.special import xlogy
 
 from abm import rule
 from abm.learners import highest
+from abm.models.hunt.constants import NO_ACTION
 from abm.models.hunt.rules import masses
-from abm.models.hunt.state import NO_ACTION, State
 
 
 def social_entropy(choices: np.ndarray) -> float:
@@ -28,7 +30,7 @@ def social_entropy(choices: np.ndarray) -> float:
 
 
 @rule
-def fill_choices(state: State, situations: np.ndarray, choices: np.ndarray) -> None:
+def fill_choices(state: Any, situations: np.ndarray, choices: np.ndarray) -> None:
     """Each hunter's greedy action in each situation. Of tied actions the first counts, unless all are tied."""
     for hunter in range(len(choices)):
         for row in range(len(situations)):

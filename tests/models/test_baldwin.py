@@ -23,7 +23,7 @@ def test_one_draw_gives_the_fitness_that_guessing_would():
     model = Baldwin(population=5000, genes=5, plasticity=1, tries=50, rng=1)
     hits = np.random.default_rng(1).integers(2, size=(5000, 50, 5)).all(axis=2)
     tries_left = np.where(hits.any(axis=1), 50 - hits.argmax(axis=1), 0)
-    assert stats.ks_2samp(model.state.fitness, 1 + 19 * tries_left / 50).pvalue > 0.01
+    assert stats.ks_2samp(model.state.agents["fitness"], 1 + 19 * tries_left / 50).pvalue > 0.01
 
 
 def test_fitness_and_cell_follow_from_the_genome():
@@ -42,7 +42,7 @@ def test_parents_are_drawn_in_proportion_to_fitness():
 
 def test_a_child_has_one_parents_genes_up_to_a_cut_and_the_others_after():
     model = Baldwin(population=2000, genes=4, rng=1)
-    model.state.parent_genome[:] = np.arange(2000)[:, None] % 2
+    model.state.parent_alleles[:] = np.arange(2000)[:, None] % 2
     model.run(1)
     assert set(model.agents.get("genome")) == {"0000", "1111", "0111", "0011", "0001", "1000", "1100", "1110"}
 

@@ -23,9 +23,15 @@ def after(ticks, **options):
     return model
 
 
+def put(model, places):
+    for hunter, place in zip(model.agents, places, strict=True):
+        hunter.go_to(place)
+
+
 def arranged(hunters, prey, scouts=(), **options):
     model = Hunt(hunters=len(hunters), prey=len(prey), scouts=len(scouts), **{"rng": 1} | options)
-    for name, cells in {"place": hunters, "prey": prey, "scouts": scouts}.items():
+    put(model, [model.places.place(cell) for cell in hunters])
+    for name, cells in {"prey": prey, "scouts": scouts}.items():
         getattr(model.state, name)[:] = [model.places.place(cell) for cell in cells]
     return model
 
@@ -48,7 +54,7 @@ def sensed(model, hunter=0, module=0):
 
 
 def values(model):
-    return model.state.learner.q.values.reshape(model.params.hunters, -1)
+    return model.state.minds.bank.q.values.reshape(model.params.hunters, -1)
 
 
 def test_a_random_hunter_takes_as_long_as_the_markov_chain_says_and_tan_found():
@@ -124,7 +130,8 @@ def test_specialisation_is_keeping_to_a_side_that_was_already_the_favourite():
     model = Hunt(surround=True, agent_class=scripted([STAY] * 4), rng=1)
     shares = []
     for sides in ([54, 56, 45, 65], [54, 56, 45, 65], [56, 54, 45, 65]):
-        model.state.place[:], model.state.prey[:] = sides, 55
+        put(model, sides)
+        model.state.prey[:] = 55
         model.step()
         shares.append(model.specialisation)
     assert shares == pytest.approx([0, 4 / 8, 6 / 12], abs=0.01)
@@ -173,7 +180,7 @@ def test_a_test_follows_training_and_teaches_nothing():
 def test_modular_hunters_each_take_a_side():
     model = after(1_000_000, surround=True)
     assert model.recent_steps < 50
-    assert sorted(model.state.record.sides.argmax(axis=1)) == [0, 1, 2, 3]
+    assert sorted(model.state.agents["sides"].argmax(axis=1)) == [0, 1, 2, 3]
     assert model.specialisation > 0.95
 
 
