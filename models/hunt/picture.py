@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from abm import NOWHERE, rule, shown_facts, shown_markers
+from abm import NOWHERE, Stream, rule, shown_facts, shown_markers
 from abm import scene as look
 from abm.models.hunt.constants import NO_ACTION
 from abm.models.hunt.ground import moves_on
-from abm.models.hunt.senses import copy_stream, known_prey, knows_of_prey, view_from
+from abm.models.hunt.senses import known_prey, knows_of_prey, view_from
 from abm.scene import Arrows, Bars, Cells, Details, Layer, Markers, Scene
 
 COLOURS = (look.BLUE, look.ORANGE, look.GREEN, look.PINK)  # more hunters than this look alike
@@ -101,14 +101,13 @@ def _policy(model: Any, hunter: int, shift: np.ndarray) -> Arrows:
 
 def _views_from(model: Any, hunter: int, cells: np.ndarray) -> np.ndarray:
     views = np.zeros((len(cells), model.modules), np.int64)
-    model.call(_fill_views, model.state, hunter, cells.astype(np.int64), views)
+    model.call(_fill_views, model.state, hunter, cells.astype(np.int64), model.state.stream.copy(), views)
     return views
 
 
 @rule
-def _fill_views(state: Any, hunter: int, cells: np.ndarray, views: np.ndarray) -> None:
-    copy_stream(state)
+def _fill_views(state: Any, hunter: int, cells: np.ndarray, stream: Stream, views: np.ndarray) -> None:
     for row, here in enumerate(cells):
-        prey = known_prey(state, hunter, here, state.spare_stream)
+        prey = known_prey(state, hunter, here, stream)
         for module in range(views.shape[1]):
             views[row, module] = view_from(state, hunter, here, prey, module)

@@ -42,16 +42,10 @@ def observe(state: Any, hunter: int) -> None:
 @rule
 def first_view(state: Any, hunter: int) -> int:
     """What its first module would see now, which is all that a hunter without modules sees."""
-    here = state.place[hunter]
-    copy_stream(state)
-    return view_from(state, hunter, here, known_prey(state, hunter, here, state.spare_stream), 0)
-
-
-@rule
-def copy_stream(state: Any) -> None:
-    """Into the spare one, for looking without changing the run."""
-    for word in range(len(state.stream)):
+    for word in range(len(state.stream)):  # ties are drawn from a copy, so that looking does not change the run
         state.spare_stream[word] = state.stream[word]
+    here = state.place[hunter]
+    return view_from(state, hunter, here, known_prey(state, hunter, here, state.spare_stream), 0)
 
 
 @rule

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import abm
 from abm import InputError
 from abm.models import Baldwin
 from abm.models.baldwin import Organism
@@ -96,6 +97,42 @@ def test_a_users_own_fitness_is_not_taken_for_finding_the_target():
     assert model.first_found is None
     assert model.right == pytest.approx(0.25, abs=0.1)
     assert len(model.scene().layers[-1].points) == 0
+
+
+@pytest.mark.parametrize("fitness", [0, 21, np.nan])
+def test_a_fitness_out_of_range_is_refused(fitness):
+    class Odd(Organism):
+        def step(self):
+            self.fitness = fitness
+
+    with pytest.raises(InputError, match="fitness must be from 1 to 20"):
+        after(1, agent_class=Odd, population=3, rng=1)
+
+
+def test_a_removed_organism_is_no_parent():
+    model = Baldwin(population=200, genes=1, inheritance="darwin", rng=1)
+    model.agents.select(lambda organism: organism.genome == "1").do("remove")
+    model.run(1)
+    assert model.wrong == 1
+
+
+def test_mutation_can_begin_in_mid_run():
+    model = after(5, inheritance="lamarck", genes=2, plasticity=1, changes="mutation=1@5", rng=1)
+    assert model.plastic == 0
+    model.run(1)
+    assert model.plastic == 1
+
+
+def test_a_gene_that_would_not_be_inherited_is_refused():
+    with pytest.raises(InputError, match="size would never be inherited"):
+        Baldwin(agent_class=type("Sized", (Organism,), {"size": abm.gene(0.0, 1.0)}))
+
+
+def test_a_click_on_a_column_shows_that_organism():
+    model = after(3, rng=1)
+    details = model.details(model.pick(np.array([0.0, 7.0]), 0.1))
+    assert details.facts["fitness"] == max(model.agents.get("fitness"))
+    assert model.details(model.pick(np.array([17.0, 3.0]), 0.1)).point.tolist() == [17, 0]
 
 
 def test_a_population_that_has_been_removed_has_no_shares():

@@ -7,11 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+import abm
 from abm import InputError
 from abm.models import Hunt
 from abm.models.hunt import Hunter
 from abm.models.hunt.exact import lone_hunter_steps
 from abm.models.hunt.roles import social_entropy
+from abm.models.hunt.senses import observe
 
 AT_RANDOM = {"epsilon": 1}  # the same compiled code as the default learner
 STAY = (0, 0)
@@ -47,7 +49,7 @@ def scripted(moves):
 
 def sensed(model, hunter=0, module=0):
     """The offsets in a hunter's view: the prey's, and then its partners'."""
-    list(model.agents)[hunter].step()
+    model.call(observe, model.state, hunter)
     senses, width = model.state.senses, 2 * model.state.senses.extent + 1
     digits = np.unravel_index(model.state.views[hunter, module], [senses.sightings] * (1 + senses.partners))
     return [None if at == width**2 else (at % width - senses.extent, at // width - senses.extent) for at in digits]
@@ -151,7 +153,9 @@ def test_averaging_gives_each_hunter_the_mean():
     assert values(pooled) == pytest.approx(np.tile(values(apart).mean(axis=0), (2, 1)))
 
 
-@pytest.mark.parametrize("share", ["policy", "averages", "episodes", "expert"])
+@pytest.mark.parametrize(
+    "share", [pytest.param("policy", marks=pytest.mark.exhaustive), "averages", "episodes", "expert"]
+)
 def test_sharing_speeds_early_learning(share):
     def steps(share):
         return [after(4000, share=share, trials=100, rng=seed).mean_steps for seed in range(40)]
@@ -177,6 +181,56 @@ def test_a_test_follows_training_and_teaches_nothing():
     assert model.test_steps == 100 / (len(ticks) - 251)
 
 
+def test_the_learners_clock_stops_with_training():
+    model = after(2000, size=4, trials=20, learner={"cooling": 0.999})
+    assert model.test_steps is not None
+    assert model.state.minds.bank.warmth[0] == pytest.approx(0.999 ** (20 * model.mean_steps))
+
+
+def test_a_removed_hunter_is_left_out_of_the_average():
+    apart, pooled = (after(49, hunters=3, share=share, averaging_period=50) for share in ("none", "averages"))
+    for model in (apart, pooled):
+        next(iter(model.agents)).remove()
+        model.run(1)
+    assert values(pooled)[1:] == pytest.approx(np.tile(values(apart)[1:].mean(axis=0), (2, 1)))
+
+
+def test_all_can_be_observed_before_any_acts_and_the_run_is_left_alone():
+    model = arranged([(5, 5), (0, 0)], [(4, 5), (6, 5)], depth=2)
+    stream, (_, situations, masks) = model.state.stream.copy(), model.observations()
+    assert (model.state.stream == stream).all()
+    model.step()
+    assert situations.tolist() == model.state.views[:, 0].tolist()
+    assert masks.all()
+
+
+def test_the_reward_can_change_in_mid_run():
+    model = arranged([(4, 5), (0, 0)], [(5, 5)], agent_class=scripted([(1, 0), (1, 0)]))
+    model.set(reward="global")
+    model.step()
+    assert model.agents.get("earned") == [1, 1]
+
+
+@pytest.mark.exhaustive
+def test_a_subclass_shows_its_own_values():
+    @abm.rule
+    def count_kills(state, row):
+        me = state.agents[row]
+        me.kills += me.captor
+        me.blooded = me.kills > 0
+        abm.models.hunt.rules.step_hunter(state, row)
+
+    class Counting(Hunter):
+        rule = count_kills
+        kills = abm.per_agent(0, shown=True)
+        blooded = abm.per_agent(False, shown=True)
+
+    model = after(2000, hunters=1, agent_class=Counting)
+    kills = model.captures - next(iter(model.agents)).captor
+    assert model.mean_kills == model.details(0).facts["kills"] == kills > 0
+    assert len(model.scene().layers[-1].points) == model.blooded == 1
+
+
 def test_modular_hunters_each_take_a_side():
     model = after(1_000_000, surround=True)
     assert model.recent_steps < 50
@@ -193,7 +247,7 @@ def test_automata_learn_with_their_default_settings(learner):
 def test_social_entropy_of_known_teams():
     assert social_entropy(np.array([[0], [1], [1], [1]])) == pytest.approx(0.811, abs=0.001)  # Balch's 1:3 split
     assert social_entropy(np.array([[0, 0, 0, 0], [0, 0, 0, 1]])) == pytest.approx(0.25)
-    assert after(5000, share="policy").social_entropy == 0 < after(5000).social_entropy
+    assert after(5000, share="averages").social_entropy == 0 < after(5000).social_entropy
 
 
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=12))
