@@ -24,12 +24,12 @@ _trusting = contextvars.ContextVar("trusting", default=False)  # while code with
 class Rule:
     """A function that other rules inline, and that Python calls through the compile cache."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any] = CHECKED) -> None:
         functools.update_wrapper(self, function)
         self.function = function
         if not is_built_in(function):
             fault_lines.watch(function.__code__)
-        self.dispatcher, self._unchecked = self._jit(CHECKED), self._jit(UNCHECKED)
+        self.dispatcher, self._unchecked = self._jit(options), self._jit(UNCHECKED)
 
     def _jit(self, options: dict[str, Any]) -> Any:
         return numba.njit(self.function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
@@ -56,6 +56,11 @@ def _arrived(function: Any, file: str) -> Rule:
 def rule[F: Callable[..., Any]](function: F) -> F:
     """Make `function` a rule. It may use numbers, arrays and other rules, but may not allocate."""
     return cast(F, Rule(function))
+
+
+def guarded_rule[F: Callable[..., Any]](function: F) -> F:
+    """For the few innermost loops that check their indices themselves, once for many uses."""
+    return cast(F, Rule(function, UNCHECKED))
 
 
 def compiled(function: Callable[..., Any], *examples: Any, trusting: bool = False) -> Callable[..., Any]:

@@ -1,24 +1,23 @@
-"""What a rule can do to agents and to the run: move, breed, die, look around and stop."""
+"""What a rule can do to agents and to the run: move, breed, die and stop."""
 
-from collections.abc import Callable
+import math
 from typing import Any
-
-import numpy as np
 
 from abm.engine.checks import checked, checking, integer
 from abm.engine.rules import rule
-from abm.engine.streams import below, next_word
-from abm.kit.population import NO_SUCH_AGENT, NO_SUCH_CELL
+from abm.kit.population import NO_SUCH_AGENT
+from abm.spaces.hops import NO_SUCH_CELL
 
 
 @rule
-def move(state: Any, row: int, cell: int) -> None:
-    state.population.move(row, cell)
+def move(state: Any, row: int, cell: Any) -> None:
+    """To a cell, or in continuous space to a point (x, y)."""
+    state.place[row] = cell
 
 
 @rule
-def spawn(state: Any, row: int, partner: int | None = None) -> int:
-    """The row of a newborn copy of the agent, in the same cell. It acts from the next tick.
+def spawn(state: Any, row: int, partner: int | None = None, cell: int | None = None) -> int:
+    """The row of a newborn copy of the agent, in the same place unless a cell is given. It acts from the next tick.
 
     Each gene comes from the agent or from its partner. Then the kind's `birth_rule` runs.
     """
@@ -27,7 +26,11 @@ def spawn(state: Any, row: int, partner: int | None = None) -> int:
     father = mother if partner is None else checked(partner, len(population.place), NO_SUCH_AGENT)
     if checking() and (population.place[mother] < 0 or population.place[father] < 0):
         raise IndexError("an agent that has died cannot spawn")
-    child = population.arrive(integer(population.kind[mother]), integer(population.place[mother]))
+    home = integer(population.place[mother]) if cell is None else checked(cell, len(population.closed), NO_SUCH_CELL)
+    if cell is not None and population.closed[home]:
+        raise IndexError("an agent cannot stand in a wall")
+    child = population.arrive(integer(population.kind[mother]), home)
+    population.residents.born(population, child, mother)
     population.records[child] = population.records[mother]
     population.records[child].born = now(state)
     state._kinds.at_birth(state, child, (mother, father))
@@ -65,22 +68,14 @@ def stop(state: Any) -> None:
 
 
 @rule
-def random_neighbour(state: Any, cell: int) -> int:
-    """One of the cells around, all equally likely. A cell with none around is its own neighbour."""
-    cell = checked(cell, len(state.population.closed), NO_SUCH_CELL)
-    around = state.neighbours.row(cell)
-    return integer(around[below(len(around), state.stream)]) if len(around) else cell
+def forward(state: Any, row: int, distance: float) -> None:
+    """In continuous space: along the agent's heading, which is the vector (dx, dy)."""
+    me, (x, y) = state.agents[row], state.place[row]
+    state.place[row] = x + distance * me.dx, y + distance * me.dy
 
 
 @rule
-def best_neighbour(state: Any, cell: int, score: Callable[[Any, int], float]) -> int:
-    """The cell around for which the rule `score(state, cell)` is highest. A tie is settled at random."""
-    cell = checked(cell, len(state.population.closed), NO_SUCH_CELL)
-    around = state.neighbours.row(cell)
-    best, best_score, best_luck = cell, -np.inf, np.uint64(0)
-    for index in range(len(around)):
-        other = integer(around[index])
-        value, luck = score(state, other) * 1.0, next_word(state.stream)
-        wins = (value > best_score) | ((value == best_score) & (luck >= best_luck))  # no branch to mispredict
-        best, best_score, best_luck = (other, value, luck) if wins else (best, best_score, best_luck)
-    return best
+def turn(state: Any, row: int, angle: float) -> None:
+    """By an angle in radians, from the x axis toward the y axis."""
+    me, cosine, sine = state.agents[row], math.cos(angle), math.sin(angle)
+    me.dx, me.dy = cosine * me.dx - sine * me.dy, sine * me.dx + cosine * me.dy

@@ -8,7 +8,7 @@ from mesa.discrete_space import Cell, CellAgent
 
 from abm.errors import InputError
 from abm.kit import actions, bridge
-from abm.kit.composing import nothing
+from abm.kit.composing import nothing, stages_of
 from abm.kit.declarations import PerAgent
 from abm.kit.state import State
 from abm.params import declared
@@ -72,8 +72,13 @@ class Agent(CellAgent):
             self.follow_row()
 
     @classmethod
+    def first_values(cls, rng: Any, count: int) -> dict[str, Any]:
+        """Values to draw for agents that are added without them."""
+        return {}
+
+    @classmethod
     def stages(cls) -> tuple[Any, ...]:
-        return cls.rule if isinstance(cls.rule, tuple) else (cls.rule,)
+        return stages_of(cls.rule)
 
     @property
     def place(self) -> int:

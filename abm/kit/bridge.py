@@ -10,13 +10,21 @@ from typing import Any
 import mesa
 import networkx as nx
 import numpy as np
-from mesa.discrete_space import Cell, CellAgent, DiscreteSpace, Network, OrthogonalMooreGrid, OrthogonalVonNeumannGrid
+from mesa.discrete_space import (
+    Cell,
+    CellAgent,
+    DiscreteSpace,
+    HexGrid,
+    Network,
+    OrthogonalMooreGrid,
+    OrthogonalVonNeumannGrid,
+)
 from mesa.experimental.scenarios import Scenario
 
 from abm.engine.log import lengthened
 from abm.errors import InputError
 from abm.kit.state import State
-from abm.spaces.places import GridPlaces
+from abm.spaces.grid import GridPlaces
 
 
 def start(model: Any, seed: int, step: Any) -> None:
@@ -31,6 +39,34 @@ def has_events(model: Any) -> bool:
 
 def rows_collected(collector: Any) -> int:
     return sum(map(len, getattr(collector, "model_vars", {}).values()))
+
+
+def collects_only(collector: Any, reporters: int) -> bool:
+    return len(collector.model_reporters) == reporters and not (
+        collector.agent_reporters or collector.agenttype_reporters
+    )
+
+
+def add_rows(collector: Any, columns: dict[str, list], times: list[float]) -> None:
+    for name, values in columns.items():
+        collector.model_vars[name] += values
+    getattr(collector, "_collection_steps", []).extend(times)
+
+
+def is_watched(model: Any) -> bool:
+    """Whether anything has asked to be told of each step."""
+    return any(model.subscribers.values())
+
+
+def skip_steps(model: Any, count: int) -> list[float]:
+    """Move Mesa's clock on, with the next step. It returns the times. No other event may be pending."""
+    event, began = model._event_list.pop_event(), model.time
+    event.time += count
+    model._event_list.add_event(event)
+    model.time = began + count
+    if hasattr(model, "steps"):
+        model.steps += count
+    return (began + np.arange(1, count + 1)).tolist()
 
 
 def take_scenario(options: dict[str, Any]) -> Any:
@@ -56,7 +92,7 @@ class Views:
         self.space: DiscreteSpace | None = None
         self._ids = np.zeros(0, np.int64)  # [row]: whom the agent of that row views; 0 if there is none
         self._row_on_offer: int | None = None
-        self._is_paused = False
+        self._is_paused, self._link_changes = False, 0
 
     def make_agents(self) -> dict[int, Any]:
         if self.agents is None:
@@ -79,7 +115,9 @@ class Views:
             self.follow()
             place = None if cell is None else self.model.places.place(cell.coordinate)
             row = self.model._add_by_hand(type(agent), place, values)
-            self._ids = lengthened(self._ids, len(self.model.state.place)) if row >= len(self._ids) else self._ids
+            self._ids = (
+                lengthened(self._ids, len(self.model.state.population.id)) if row >= len(self._ids) else self._ids
+            )
             self._ids[row] = self.model.state.population.id[row]
         agents[row] = agent
         return row
@@ -109,7 +147,7 @@ class Views:
             return
         model, state = self.model, self.model.state
         is_declared = isinstance(state, State)
-        ids = state.population.id * (state.place >= 0) if is_declared else np.arange(1, len(state.place) + 1)
+        ids = state.population.id * (state.population.place >= 0) if is_declared else np.arange(1, len(state.place) + 1)
         before, self._ids = lengthened(self._ids, len(ids)), ids
         changed = np.flatnonzero(before != ids)
         for row in changed[before[changed] > 0].tolist():
@@ -120,6 +158,9 @@ class Views:
             self._row_on_offer = row
             model.declarations.agent_classes[state.population.kind[row] if is_declared else 0](model)
         if self.space is not None:
+            if is_declared and self._link_changes != state.population.counts.link_changes:
+                self._link_changes = state.population.counts.link_changes
+                self.connect()
             for agent in self.agents.values():
                 agent.follow_row()
 
@@ -173,6 +214,10 @@ class VonNeumannGrid(_OfModel, OrthogonalVonNeumannGrid):
     pass
 
 
+class HexagonGrid(_OfModel, HexGrid):
+    pass
+
+
 class NetworkSpace(_OfModel, Network):
     pass
 
@@ -181,7 +226,7 @@ def _new_space(model: Any) -> DiscreteSpace:
     places = model.places
     space: Any
     if isinstance(places, GridPlaces):
-        grid = MooreGrid if places.diagonal else VonNeumannGrid
+        grid = HexagonGrid if places.hexagonal else MooreGrid if places.diagonal else VonNeumannGrid
         space = grid((places.width, places.height), torus=places.torus, random=model.random)
     else:
         space = NetworkSpace(places.to_networkx(), random=model.random, layout=nx.circular_layout)

@@ -44,7 +44,11 @@ def check_names(cls: Any, base: type, layout: Any) -> None:
 def check_rules(model: Any) -> None:
     for name in ("begin_tick", "end_tick"):
         mistakes.require_rule(type(model), name, ("state",))
-    for cls in model.declarations.agent_classes:
+    cell_rule = type(model).cell_rule
+    for stage in cell_rule if isinstance(cell_rule, tuple) else [None]:
+        mistakes.require_rule(type(model), "cell_rule", ("state", "cell"), stage)
+    is_of_cells = not model.declarations.has_agents and cell_rule is not nothing
+    for cls in () if is_of_cells else model.declarations.agent_classes:
         if cls is Agent:
             fault = "has no agents. Declare a kind in it, as in sheep = abm.kind(Sheep), or name its agent_class"
             raise mistakes.in_class(type(model), fault)

@@ -11,6 +11,10 @@ def nothing(*_: Any) -> None:
     pass
 
 
+def stages_of(given: Any) -> tuple:
+    return given if isinstance(given, tuple) else (given,)
+
+
 @functools.cache
 def in_turn(*rules: Any) -> Any:
     """One rule that hands its arguments to each of these."""

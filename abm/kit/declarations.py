@@ -60,20 +60,24 @@ class PerModel(Value):
         setattr(model.state, self.name, value)
 
 
+@dataclasses.dataclass(eq=False)
 class PerCell(Value):
+    spread: Setting = 0
+    fade: Setting = 0
+
     def __get__(self, model: Any, _: type) -> Any:
-        if model is None:
-            return self
-        values = getattr(model.state, self.name)
-        return int(np.count_nonzero(values)) if self.is_flag else values.sum().item()
+        return self if model is None else total(getattr(model.state, self.name))
 
     def __set__(self, model: Any, _: Any) -> None:
         raise InputError(f"{mistakes.caller()}: to set the cells' values, write self.state.{self.name}[:] = ...")
 
 
+@dataclasses.dataclass(eq=False)
 class PerLink(Value):
+    attribute: str | None = None
+
     def __get__(self, model: Any, _: type) -> Any:
-        return self if model is None else getattr(model.state, self.name).values.sum().item()
+        return self if model is None else total(model.places.by_link(getattr(model.state, self.name)))
 
     def __set__(self, model: Any, _: Any) -> None:
         raise InputError(f"{mistakes.caller()}: to set the links' values, write self.state.{self.name}.values[:] = ...")
@@ -131,14 +135,22 @@ def per_model(initial: Any, *, shown: bool = False) -> Any:
     return PerModel(_number(initial), shown)
 
 
-def per_cell(initial: Any, *, shown: bool = False) -> Any:
-    """Declares `state.NAME[cell]`, on a model. `model.NAME` is the sum; if `shown`, it is drawn and measured."""
-    return PerCell(_number(initial), shown)
+def per_cell(initial: Any, *, shown: bool = False, spread: Setting = 0, fade: Setting = 0) -> Any:
+    """Declares `state.NAME[cell]`, on a model. `model.NAME` is the sum; if `shown`, it is drawn and measured.
+
+    In each tick, a cell shares out `spread` of its value among its neighbours, and then `fade` of every value is lost.
+    """
+    if (spread or fade) and np.asarray(initial).dtype.kind != "f":
+        raise InputError("a value that spreads or fades is a fraction: declare per_cell(0.0, ...)")
+    return PerCell(_number(initial), shown, spread, fade)
 
 
-def per_link(initial: Any, *, shown: bool = False) -> Any:
-    """Declares `state.NAME[cell, index]`, on a model, for the link to `state.neighbours[cell, index]`."""
-    return PerLink(_number(initial), shown)
+def per_link(initial: Any, *, shown: bool = False, attribute: str | None = None) -> Any:
+    """Declares `state.NAME[cell, index]`, on a model, for the link to `state.neighbours[cell, index]`.
+
+    In a NetworkModel, the first links take their values from the network's `attribute`, if one is named.
+    """
+    return PerLink(_number(initial), shown, attribute)
 
 
 def per_agent(initial: Any, *, shown: bool = False, setting: str | None = None) -> Any:
@@ -177,6 +189,13 @@ def gene(
     """
     is_fraction = any(not isinstance(end, numbers.Integral | np.bool_) for end in (low, high))
     return Gene(0.0 if is_fraction else low, shown, setting, low=low, high=high, mutation=mutation, spread=spread)
+
+
+def total(values: np.ndarray) -> Any:
+    """Added in order, as the compiled loop does, so that both give the very same number."""
+    if values.dtype.kind != "f":
+        return int(values.sum())
+    return values.cumsum(dtype=float)[-1].item() if len(values) else 0.0
 
 
 def settled(setting: Setting, model: Any) -> Any:

@@ -34,6 +34,13 @@ class Layout:
         self.summaries = {value.name if value.is_flag else f"mean_{value.name}": value for value in shown}
         of_model = [name for name, value in declared(model_class, Value).items() if value.shown]
         self.metric_names = tuple(dict.fromkeys([*self.kinds, *of_model, *self.summaries]))
+        self.flowing = [value for value in self.cells.values() if value.spread or value.fade]
+        self.has_agents = bool(kinds) or model_class.agent_class is not Agent
+        sorts = {"b": bool, "f": float}
+        self.metric_types: dict[str, type] = dict.fromkeys(self.kinds, int)
+        self.metric_types |= {name: sorts.get(value.dtype.kind, int) for name, value in self.model_values.items()}
+        self.metric_types |= {name: float if value.dtype.kind == "f" else int for name, value in self.cells.items()}
+        self.metric_types |= {name: int if value.is_flag else float for name, value in self.summaries.items()}
 
     def __reduce__(self) -> tuple:
         return layout_of, self._made_from

@@ -44,10 +44,11 @@ def own_tick(step: Any, end_tick: Any) -> Tick:
 
 
 @functools.cache
-def declared_tick(begin_tick: Any, stages: tuple, end_tick: Any, shuffled: bool, has_kinds: bool) -> Tick:
+def declared_tick(begin_tick: Any, stages: tuple, end_tick: Any, measure: Any, shuffled: bool, has_kinds: bool) -> Tick:
     """Those alive at the start of a tick take part in it, for as long as they live."""
     first_stage = _turns(stages[0], shuffled)
     later_stages = in_turn(*(_turns(stage, shuffled) for stage in stages[1:]))
+    measures = measure is not nothing
     shuffle, sort = _shuffle if shuffled else nothing, _sort if has_kinds else nothing
 
     @rule
@@ -69,12 +70,17 @@ def declared_tick(begin_tick: Any, stages: tuple, end_tick: Any, shuffled: bool,
         state.clock[0] += 1
 
     @rule
-    def run(state: Any, arrays: tuple, logs: tuple[Log, ...] | None, most_agents: int, ticks: int) -> None:
-        """Rules cannot allocate, so this stops short of a tick that might not fit."""
+    def run(
+        state: Any, arrays: tuple, logs: tuple[Log, ...] | None, agents: tuple[int, int], series: Any, ticks: int
+    ) -> None:
+        """Rules cannot allocate, so this stops short of a tick that might not fit.
+
+        `agents` gives the fewest with which the run goes on, and the most for whom there is room.
+        """
         counts = state.population.counts
         for _ in range(ticks):
             if (
-                not 0 < counts.size - counts.deaths <= most_agents
+                not agents[0] <= counts.size - counts.deaths <= agents[1]
                 or counts.stopped
                 or not _have_room(logs, counts.size)
             ):
@@ -82,6 +88,10 @@ def declared_tick(begin_tick: Any, stages: tuple, end_tick: Any, shuffled: bool,
             open(state)
             first_stage(state, arrays)
             close(state, arrays)
+            if measures and state.clock[0] == series.plan.due:
+                measure(state, series.rows[series.plan.count])
+                series.plan.count += 1
+                series.plan.due += series.plan.every
 
     return Tick(open, close, run)
 

@@ -3,7 +3,6 @@
 import math
 import operator
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import Any, ClassVar
 
 import mesa
@@ -19,13 +18,16 @@ from abm.kit import bridge, checks, learning
 from abm.kit.agent import Agent, computed
 from abm.kit.changes import Changes, checked_changes, read_change, take_changes
 from abm.kit.composing import nothing, rules_by_kind
+from abm.kit.declarations import total
 from abm.kit.layout import Layout, layout_of
 from abm.kit.schedule import DeclaredSchedule, Schedule
 from abm.kit.storage import Storage
 from abm.params import Params
 from abm.scene import CURVES, Chart, Scene
-from abm.spaces.places import GridPlaces, Places
+from abm.spaces.grid import OpenGrid
+from abm.spaces.places import Places
 
+MOST_STEPS = 100_000  # that are taken in one go
 LONG_STEP = 30_000  # agent-ticks: enough to hide what a Mesa step costs
 
 
@@ -47,7 +49,8 @@ class Model(mesa.Model):
     params_class: ClassVar[type[Params]] = Params
     agent_class: type[Agent] = Agent  # of a model that declares no kinds
     begin_tick: ClassVar[Any] = nothing  # a rule of (state), before the agents' turns
-    end_tick: ClassVar[Any] = nothing  # and after them
+    cell_rule: ClassVar[Any] = nothing  # of (state, cell), for each open cell after them; or a tuple, as stages
+    end_tick: ClassVar[Any] = nothing  # of (state), last of all
     births_per_agent: ClassVar[int] = 1  # the most in one tick. Room is made beforehand; exceeding it is an error.
     metric_names: tuple[str, ...] = ()  # each is a property. The kinds and the shown values are added.
     chart: Chart = _AllMetrics()  # type: ignore[assignment]
@@ -90,7 +93,6 @@ class Model(mesa.Model):
             self.agent_class = agent_class
             self.metric_names = tuple(dict.fromkeys([*self.metric_names, *self.declarations.metric_names]))
         self.call = Caller()
-        self.input_files: list[Path] = []
         # A signal handler or another thread may set this, to stop in mid-step, after a whole tick.
         self.interrupted = False
         self._step_length: int | None = None
@@ -109,12 +111,13 @@ class Model(mesa.Model):
         self.advance(0)  # finds or compiles the code now, so that any fault in it shows here
         self.datacollector = mesa.DataCollector({name: name for name in ("tick", *self.metric_names)})
         self.datacollector.collect(self)
+        self._own_collector = self.datacollector
 
     # What a subclass writes.
 
     def make_places(self) -> Places:
         """The space. By default it is one cell, in which all are well mixed."""
-        return GridPlaces.joined_by([(0, 0)], np.ones((1, 1), bool))
+        return OpenGrid(((0, 0),), 1, 1, torus=False, hexagonal=False)
 
     def extra_state(self) -> dict[str, Any]:
         """Further arrays, numbers, structs or logs that rules see in the state, by name."""
@@ -122,7 +125,8 @@ class Model(mesa.Model):
 
     def populate(self) -> None:
         """Call `add`, and set the cells' values in `self.state`. Draw from `self.rng`."""
-        raise mistakes.in_class(type(self), "needs a method populate(self), which adds the first agents")
+        if self.declarations.has_agents:
+            raise mistakes.in_class(type(self), "needs a method populate(self), which adds the first agents")
 
     def build(self) -> Any:
         """Make the state from the declarations.
@@ -151,11 +155,16 @@ class Model(mesa.Model):
 
     def work_per_tick(self) -> int:
         """In turns of an ordinary agent. Weigh costly turns, so that Ctrl-C is still answered at once."""
-        return max(self.state.population.counts.size if self._storage else len(self.state.place), 1)
+        cells = len(self.places) * bool(self.declarations.flowing or type(self).cell_rule is not nothing)
+        return max(cells + (self.state.population.counts.size if self._storage else len(self.state.place)), 1)
 
     def open_links(self) -> np.ndarray:
         """[link]: whether Mesa's cells show it. After a change, call `refresh_cells`."""
         return np.ones(len(self.places.target), bool)
+
+    def link_attribute(self, name: str) -> np.ndarray:
+        """[link]: the first values of a `per_link` that names this attribute."""
+        raise mistakes.in_class(type(self), f"has no network whose links could have a {name}")
 
     def set_link(self, source: Any, target: Any, is_open: bool) -> None:
         """What Mesa's `grid.add_connection` and `grid.remove_connection` do."""
@@ -269,7 +278,13 @@ class Model(mesa.Model):
         if "declarations" in vars(self) and not hasattr(type(self), name):
             if value := self.declarations.summaries.get(name):
                 values = self.state.agents[value.name][self.rows_with(value.name)]
-                return int(np.count_nonzero(values)) if value.is_flag else float(values.mean()) if len(values) else None
+                return (
+                    int(np.count_nonzero(values))
+                    if value.is_flag
+                    else total(values) / len(values)
+                    if len(values)
+                    else None
+                )
             if self._is_built and name in self._option_names:
                 return getattr(self.params, name)
         return super().__getattribute__(name)
@@ -285,8 +300,21 @@ class Model(mesa.Model):
         return {name: getattr(self, name) for name in self.metric_names}
 
     def step(self) -> None:
-        self.advance(self._step_length or self.ticks_per_step or 1)
-        self.datacollector.collect(self)
+        ticks = self._step_length or self.ticks_per_step or 1
+        if not (self._has_own_collector() and self.can_measure(ticks)):
+            self.advance(ticks)
+        elif (measured := self.measure(1, ticks))["tick"]:
+            return bridge.add_rows(self.datacollector, measured, [self.time])
+        return self.datacollector.collect(self)
+
+    def can_measure(self, ticks: int) -> bool:
+        """Whether the compiled loop can keep these ticks' metrics: if all are declared, and no change is planned."""
+        schedule = self._schedule
+        return bool(schedule.measured) and schedule.waiting is None and self._timetable.next_tick > self.tick + ticks
+
+    def measure(self, rows: int, every: int) -> dict[str, list]:
+        """Pass `rows` times `every` ticks, and return the tick and each metric after each `every`, if `can_measure`."""
+        return self._schedule.measure(rows, every)  # type: ignore[attr-defined]
 
     def run(self, ticks: int | None = None) -> None:
         """Take Mesa steps until `ticks` more have passed, cutting the last step short if need be.
@@ -299,6 +327,13 @@ class Model(mesa.Model):
         long_step = 10 ** math.ceil(math.log10(max(LONG_STEP / self.work_per_tick(), ticks / 1000, 1)))
         try:
             while self.running and not self.interrupted and (left := end - self.tick) > 0:
+                if (
+                    (every := self.ticks_per_step)
+                    and (steps := min(left // every, MOST_STEPS)) > 1
+                    and self._can_skip_steps(steps * every)
+                ):
+                    self._take_steps_in_loop(steps, every)
+                    continue
                 self._step_length = min(self.ticks_per_step or (1 if self._counts_steps() else long_step), left)
                 self.step()
         finally:
@@ -383,6 +418,32 @@ class Model(mesa.Model):
         if self._schedule.by_hand and bridge.rows_collected(self.datacollector) == rows:
             self.datacollector.collect(self)
         return None
+
+    @property
+    def _measures_as_declared(self) -> bool:
+        cls = type(self)
+        return cls.metrics is Model.metrics and cls.advance is Model.advance
+
+    def _has_own_collector(self) -> bool:
+        collector = self.datacollector
+        return collector is self._own_collector and bridge.collects_only(collector, 1 + len(self.metric_names))
+
+    def _can_skip_steps(self, ticks: int) -> bool:
+        return (
+            self.can_measure(ticks)
+            and self._has_own_collector()
+            and not self._counts_steps()
+            and not bridge.is_watched(self)
+        )
+
+    def _take_steps_in_loop(self, steps: int, every: int) -> None:
+        """What that many Mesa steps would do, with none taken."""
+        began = self.tick
+        measured = self.measure(steps, every)
+        bridge.add_rows(self.datacollector, measured, bridge.skip_steps(self, len(measured["tick"])))
+        if (self.tick - began) % every:  # the run ended within a step
+            bridge.skip_steps(self, 1)
+            self.datacollector.collect(self)
 
     def _counts_steps(self) -> bool:
         return type(self).step is not Model.step or bridge.has_events(self)

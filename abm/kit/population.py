@@ -14,18 +14,17 @@ from abm.engine.streams import Stream, below
 from abm.engine.struct import Struct
 from abm.engine.values import Values
 from abm.errors import InputError
+from abm.spaces.hops import NO_SUCH_CELL
 from abm.spaces.places import NOWHERE, Places
-from abm.spaces.residents import NoResidents, Residents
 
 NOBODY = NOWHERE  # the row of no agent: like the place of a dead one, it is out of range in any array
 NO_SUCH_AGENT = "there is no such agent. In an empty cell, pick gives NOBODY"
-NO_SUCH_CELL = "there is no such cell. Cells count from 0, and a dead agent has none"
 
 
 class Population(Struct):
     """A rule loops over the rows of the living with `for row in state.population`."""
 
-    def __init__(self, record_type: np.dtype, places: Places, kinds: int, are_named: bool) -> None:
+    def __init__(self, record_type: np.dtype, places: Places, kinds: int, residents: Any) -> None:
         self.records = np.zeros(0, record_type)  # [row]: the declared values
         self.place = np.zeros(0, np.int32)  # [row]
         self.id = np.zeros(0, np.int64)  # [row]: its occupant's, or the last one's. Rows are reused, ids never.
@@ -34,9 +33,9 @@ class Population(Struct):
         self.spare = np.zeros(0, np.uint32)  # scratch, for sorting that
         self.totals = np.zeros(kinds, np.int64)  # [kind]: the living
         self.closed = places.closed
-        self.residents: Any = Residents(len(places), kinds) if are_named else NoResidents()
+        self.residents = residents
         # `size` counts the rows in use: within a tick, those of its newborn and its dead too.
-        self.counts = Values(size=0, last_id=0, deaths=0, turns=0, in_tick=0, stopped=0)
+        self.counts = Values(size=0, last_id=0, deaths=0, turns=0, in_tick=0, stopped=0, link_changes=0)
 
     @property
     def living_rows(self) -> np.ndarray:
@@ -86,6 +85,8 @@ class Population(Struct):
             raise IndexError("an agent that has died cannot move")
         if checking() and self.closed[cell]:
             raise IndexError("an agent cannot stand in a wall")
+        if cell != self.place[row]:
+            self.residents.require_room(self, cell)
         self.residents.moved(row, integer(self.kind[np.uint64(row)]), integer(self.place[row]), cell)
         self.place[row] = cell
 
@@ -95,6 +96,7 @@ class Population(Struct):
         counts = self.counts
         if counts.size >= len(self.order):
             raise InputError("more agents were born in one tick than the model's births_per_agent allows")
+        self.residents.require_room(self, cell)
         row = integer(self.order[np.uint64(counts.size)])
         counts.size += 1
         counts.last_id += 1

@@ -1,5 +1,6 @@
 """Who makes the ticks pass: the compiled loop, or Python when agents have a `step` or are stepped by hand."""
 
+import functools
 import itertools
 from collections.abc import Callable
 from typing import Any
@@ -7,18 +8,21 @@ from typing import Any
 import numpy as np
 
 from abm.engine.rules import Caller
-from abm.kit import actions, learning, loops
+from abm.kit import actions, cells, learning, loops, measures
 from abm.kit.agent import Agent
-from abm.kit.composing import by_kind, in_turn, nothing
+from abm.kit.composing import by_kind, in_turn, nothing, stages_of
 from abm.kit.declarations import setting_of
 from abm.kit.storage import Storage
 from abm.spaces.places import NOWHERE
 
 LONGEST_CALL = 500_000  # agent-ticks: few enough that Ctrl-C is answered at once
+_NO_SERIES = measures.Series(0, 0)
 
 
 class Schedule:
     """For a state of one's own."""
+
+    measured: Any = ()  # the model's metrics, if the compiled loop can measure them all
 
     def __init__(self, model: Any) -> None:
         self.model, self.call = model, Caller(trusting=True)
@@ -135,7 +139,7 @@ class DeclaredSchedule(Schedule):
 
     def __init__(self, model: Any, storage: Storage) -> None:
         super().__init__(model)
-        self.storage = storage
+        self.storage, self._series = storage, _NO_SERIES
 
     def remove(self, row: int) -> None:
         self.storage.make_room()  # for what its death_rule may log or spawn
@@ -144,20 +148,46 @@ class DeclaredSchedule(Schedule):
             self.waiting.discard(row)
 
     def _make_tick(self) -> loops.Tick:
-        model, classes = type(self.model), self.model.declarations.agent_classes
-        stages = itertools.zip_longest(*(cls.stages() for cls in classes), fillvalue=nothing)
-        ticks_minds = self.storage.minds and setting_of(self.model, "ticks_minds", True)
-        end_tick = in_turn(model.end_tick, learning.tick_minds if ticks_minds else nothing)
-        shuffled = bool(setting_of(self.model, "shuffled", not self.storage.is_fixed))
+        model, layout = type(self.model), self.model.declarations
+        stages = itertools.zip_longest(*(cls.stages() for cls in layout.agent_classes), fillvalue=nothing)
+        cell_stages = () if model.cell_rule is nothing else stages_of(model.cell_rule)
+        tick_minds = (
+            learning.tick_minds if self.storage.minds and setting_of(self.model, "ticks_minds", True) else nothing
+        )
         return loops.declared_tick(
-            model.begin_tick, tuple(by_kind(*stage) for stage in stages), end_tick, shuffled, len(classes) > 1
+            model.begin_tick,
+            tuple(by_kind(*stage) for stage in stages),
+            in_turn(cells.cells_tick(layout, cell_stages), model.end_tick, tick_minds),
+            measures.measuring(layout, self.measured),
+            shuffled=bool(setting_of(self.model, "shuffled", not self.storage.is_fixed)),
+            has_kinds=len(layout.agent_classes) > 1,
+        )
+
+    @functools.cached_property
+    def measured(self) -> tuple[str, ...]:
+        model = self.model
+        is_declared = measures.is_declared(model.declarations, model.metric_names) and model._measures_as_declared
+        return model.metric_names if is_declared and not self.overrides("step") else ()
+
+    def measure(self, rows: int, every: int) -> dict[str, list]:
+        """Pass `rows` times `every` ticks, and keep the metrics after each `every`. There are fewer if the run ends."""
+        model, first = self.model, self.model.tick + every
+        self._series = series = measures.Series(rows, len(self.measured), first, every)
+        try:
+            self.run(rows * every)
+        finally:
+            self._series = _NO_SERIES
+        count = series.plan.count
+        return {"tick": list(range(first, first + count * every, every))} | measures.as_lists(
+            model.declarations, self.measured, series.rows[:count]
         )
 
     def _run_compiled(self, ticks: int) -> None:
         storage, state = self.storage, self.model.state
         storage.make_room()
-        most_agents = len(state.population.order) // (1 + storage.births_per_agent)
-        self.call(self.tick.run, state, storage.row_arrays(), tuple(storage.logs.values()) or None, most_agents, ticks)
+        agents = int(self.model.declarations.has_agents), len(state.population.order) // (1 + storage.births_per_agent)
+        logs, series = tuple(storage.logs.values()) or None, self._series
+        self.call(self.tick.run, state, storage.row_arrays(), logs, agents, series, ticks)
         if self._must_see_births():
             self.model._views.follow()
 
@@ -184,7 +214,9 @@ class DeclaredSchedule(Schedule):
 
     def _goes_on(self) -> bool:
         counts = self.model.state.population.counts
-        return self.waiting is not None or (counts.size > counts.deaths and not counts.stopped)
+        return self.waiting is not None or (
+            not counts.stopped and (counts.size > counts.deaths or not self.model.declarations.has_agents)
+        )
 
     def _after_turn(self, agent: Agent) -> None:
         if agent.place < 0 and agent in self.model.agents:

@@ -12,7 +12,8 @@ from abm.engine.streams import Stream, below
 from abm.engine.struct import Struct, constructible
 from abm.errors import InputError, suggest
 from abm.kit.declarations import fill
-from abm.kit.population import NO_SUCH_AGENT, NO_SUCH_CELL, NOBODY, Population
+from abm.kit.population import NO_SUCH_AGENT, NOBODY, Population
+from abm.spaces.nearby import CHANGED_CROWD
 
 
 class State(Struct):
@@ -31,7 +32,7 @@ class State(Struct):
     def place(self) -> np.ndarray:
         if isinstance(own := vars(self)["place"], np.ndarray):
             return own
-        view = self.population.place.view()
+        view = self.population.residents.points if isinstance(own, PositionView) else self.population.place.view()
         view.flags.writeable = False
         return view
 
@@ -149,6 +150,27 @@ class Standing(_OfLiving):
 
 @constructible
 @dataclasses.dataclass
+class Positions(Standing):
+    """In continuous space, a place is a point (x, y)."""
+
+    @rule
+    def __getitem__(self, row: int) -> Any:
+        spot = self.population.residents.spots[self._living(row)]
+        return spot.x, spot.y
+
+    @rule
+    def __setitem__(self, row: int, point: Any) -> None:
+        self.population.residents.put(self._living(row), point)
+
+    @rule
+    def _living(self, row: int) -> int:
+        row = checked(row, len(self.population.place), NO_SUCH_AGENT)
+        checked(self.population.place[row], 1, "an agent that has died has no place")
+        return row
+
+
+@constructible
+@dataclasses.dataclass
 class Crowd(Struct):
     """The rows of one kind in one cell, for a loop. It may move or kill those that it meets."""
 
@@ -165,9 +187,7 @@ class Crowd(Struct):
         if entry == 0:
             return None
         if self.population.place[entry - 1] != cell:
-            raise InputError(
-                "a loop over a cell's agents may move or kill the one that it has reached, but no later one"
-            )
+            raise InputError(CHANGED_CROWD)
         return entry - 1, (integer(self.population.residents.links[entry - 1].next), cell)
 
 
@@ -177,6 +197,7 @@ class Members(_OfLiving):
     """`state.KIND`: the living agents of one kind. A loop over it gives their rows."""
 
     kind: int
+    geometry: Any
 
     @rule
     def total(self) -> int:
@@ -197,6 +218,18 @@ class Members(_OfLiving):
         return Crowd(self.population, integer(self._head(cell).first))
 
     @rule
+    def near(self, row: int, radius: Any) -> Any:
+        """For a loop over the rows of the others who are within the radius of this agent, which may be of any kind."""
+        row = checked(row, len(self.population.place), NO_SUCH_AGENT)
+        return self.population.residents.near(self.population, self.geometry, self.kind, row, radius)
+
+    @rule
+    def offsets(self, row: int, radius: Any) -> Any:
+        """As `near`, but each item is (row, dx, dy), with the way from this agent to that one."""
+        row = checked(row, len(self.population.place), NO_SUCH_AGENT)
+        return self.population.residents.offsets(self.population, self.geometry, self.kind, row, radius)
+
+    @rule
     def member(self, cell: int, index: int) -> int:
         head = self._head(cell)
         return self._after(head.first, checked(index, head.count, "the cell has no such member"))
@@ -209,10 +242,7 @@ class Members(_OfLiving):
 
     @rule
     def _head(self, cell: int) -> Any:
-        residents = self.population.residents
-        cell = checked(cell, residents.heads.shape[1], NO_SUCH_CELL)
-        residents.require_lists(self.population, self.kind)
-        return residents.heads[self.kind, cell]
+        return self.population.residents.head(self.population, self.kind, cell)
 
     @rule
     def _after(self, entry: Any, steps: int) -> int:
@@ -245,10 +275,16 @@ class PlaceView(Struct):
         return Standing(state.population)
 
 
+class PositionView(Struct):
+    @rule
+    def _seen_from(self, state: Any) -> Positions:
+        return Positions(state.population)
+
+
 @dataclasses.dataclass
 class KindView(Struct):
     kind: Any  # unsigned, so that the compiler need not allow for an index that counts from the end
 
     @rule
     def _seen_from(self, state: Any) -> Members:
-        return Members(state.population, integer(self.kind))
+        return Members(state.population, integer(self.kind), state._space)

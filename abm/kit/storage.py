@@ -12,17 +12,19 @@ from abm.engine.chosen import Chosen
 from abm.engine.log import Log, lengthened
 from abm.engine.streams import new_stream
 from abm.engine.struct import Bundle
-from abm.engine.table import Table
 from abm.engine.values import Values
 from abm.errors import InputError, suggest
-from abm.kit import heredity, learning
-from abm.kit.declarations import fill, settled
+from abm.kit import cells, heredity, learning, placing
+from abm.kit.declarations import fill, setting_of, settled
 from abm.kit.mind_settings import Minds
 from abm.kit.population import Population
-from abm.kit.state import AgentsView, KindView, Options, PlaceView, State
+from abm.kit.state import AgentsView, KindView, Options, PlaceView, PositionView, State
 from abm.learners.option import LearningParams
 from abm.memory import require_memory
 from abm.params import Params
+from abm.spaces.continuous import Bins, Plane
+from abm.spaces.network import ChangingNetwork
+from abm.spaces.residents import LimitedResidents, NoResidents, Residents
 
 HEADROOM = 1.25  # how much more room is made than the next tick needs
 MOST_ROWS = 2**31 - 1
@@ -40,30 +42,49 @@ class Storage:
         self.logs: dict[str, Log] = {}
         bytes_per_cell = 8 * len(layout.kinds) + sum(value.dtype.itemsize for value in layout.cells.values())
         require_memory(len(places) * bytes_per_cell, f"the values of {len(places):,} cells")
-        population = Population(layout.record_type, places, len(layout.agent_classes), bool(layout.kinds))
+        self.capacity = setting_of(model, "capacity", None)
+        population = Population(layout.record_type, places, len(layout.agent_classes), self._new_residents())
+        neighbours = places.neighbours()
         shared = {
             "clock": np.zeros(1, np.int64),
             "stream": new_stream(model.seed),
-            "place": PlaceView(),
-            "neighbours": Table(places.target, places.start),
+            "place": PositionView() if isinstance(places, Plane) else PlaceView(),
+            "neighbours": neighbours,
+            "_space": places.geometry(neighbours),
             "params": _options(model.params),
         }
         model.state = State(
             **shared | ({} if own is None else own._asdict()),
             _values=Values(**{name: value.initial for name, value in layout.model_values.items()}),
-            _kinds=Bundle.of(heredity.life_rules, layout, self.minds is not None),
+            _kinds=Bundle.of(_kinds_rules, layout, self.minds is not None, isinstance(places, ChangingNetwork)),
         )
         self.extend({"population": population, "agents": AgentsView()} | (self.minds.fields() if self.minds else {}))
         self.extend({"_genes": heredity.gene_limits(model)} if layout.genes else {})
         self.extend({name: KindView(np.uint32(kind)) for kind, name in enumerate(layout.kinds)})
         self.extend({name: np.full(len(places), value.initial) for name, value in layout.cells.items()})
-        links = {name: np.full(len(places.target), value.initial) for name, value in layout.links.items()}
-        self.extend({name: Table(values, places.start) for name, values in links.items()})
+        self.extend({name: places.on_links(value.initial) for name, value in layout.links.items()})
+        for name, value in layout.links.items():
+            if value.attribute:
+                fill(values := np.zeros(len(places.target), value.dtype), model.link_attribute(value.attribute), name)
+                places.fill_links(getattr(model.state, name), values)
+        self.extend({"_flows": cells.flow_rates(model), "_shares": np.zeros(len(places))} if layout.flowing else {})
         self.extend({name: self._empty(value) for name, value in layout.arrays.items()})
         if own is not None:
             self.is_fixed = False
             self.add(0, len(own.place), own.place, {})
             population.place, self.is_fixed = own.place, True
+
+    def _new_residents(self) -> Any:
+        places, layout = self.model.places, self.model.declarations
+        if isinstance(places, Plane):
+            return Bins(places.extent)
+        if self.capacity is None:
+            return Residents(len(places), len(layout.kinds)) if layout.kinds else NoResidents()
+        if not isinstance(self.capacity, numbers.Integral) or self.capacity < 1:
+            raise mistakes.in_class(
+                type(self.model), f"needs a whole number of at least 1 as its capacity, not {self.capacity!r}"
+            )
+        return LimitedResidents(len(places), len(layout.agent_classes), int(self.capacity))
 
     def extend(self, fields: dict[str, Any]) -> None:
         state = self.model.state
@@ -77,6 +98,8 @@ class Storage:
         fields["params"] = _options(self.model.params)
         if "_genes" in fields:
             fields["_genes"] = heredity.gene_limits(self.model)
+        if "_flows" in fields:
+            fields["_flows"] = cells.flow_rates(self.model)
 
     def row_arrays(self) -> tuple[np.ndarray, ...]:
         state = self.model.state
@@ -101,7 +124,7 @@ class Storage:
             vars(state)[name] = lengthened(getattr(state, name), rows)
         state.population.lengthen(rows)
 
-    def add(self, kind: int, count: int, cells: Any, given: dict[str, Any]) -> np.ndarray:
+    def add(self, kind: int, count: int, where: Any, given: dict[str, Any]) -> np.ndarray:
         model, state = self.model, self.model.state
         if self.is_fixed:
             raise InputError(f"{type(model).__name__} makes its own agents: set how many through its parameters")
@@ -121,6 +144,7 @@ class Storage:
             for index, (of, gene) in enumerate(model.declarations.genes)
             if of == kind and gene.name not in given
         }
+        drawn |= model.declarations.agent_classes[kind].first_values(model.rng, count)
         records = np.zeros(count, state.agents.dtype)
         records["born"] = model.tick + population.counts.in_tick
         for name, value in (values | model.declarations.arrays).items():
@@ -131,36 +155,28 @@ class Storage:
                 column[rows] = block
             else:
                 fill(records[name], chosen, name)
-        cells = self._cells(count, cells)
+        if is_continuous := isinstance(model.places, Plane):
+            points = placing.points(model, count, where)
+        homes = np.zeros(count, np.int64) if is_continuous else placing.cells(model, count, where, self.capacity)
         state.agents[rows] = records
         if self.minds:
             self.minds.admit(kind, records)
-        population.admit(kind, cells)
+        population.admit(kind, homes)
+        if is_continuous:
+            population.residents.spots["x"][rows], population.residents.spots["y"][rows] = points.T
         if self.minds and is_reused.any():
             model.call(learning.forget_all, state, rows[is_reused])
         return rows
-
-    def _cells(self, count: int, given: Any) -> np.ndarray:
-        closed = self.model.places.closed
-        if given is None:
-            if not closed.any():
-                return self.model.rng.integers(len(closed), size=count)
-            if closed.all():
-                raise InputError("every cell is a wall")
-            return self.model.rng.choice(np.flatnonzero(~closed), count)
-        fill(cells := np.zeros(count, np.int64), given, "cells")
-        if ((cells < 0) | (cells >= len(closed))).any():
-            raise InputError(f"cells are numbered from 0 to {len(closed) - 1}")
-        if closed[cells].any():
-            raise InputError(
-                f"an agent cannot stand in the wall at {self.model.places.coordinate(cells[closed[cells]][0])}"
-            )
-        return cells
 
     def _empty(self, array: Any) -> np.ndarray:
         if not isinstance(length := settled(array.length, self.model), numbers.Integral) or length < 0:
             raise InputError(f"the length of {array.name} must be a whole number of at least 0, not {length!r}")
         return np.zeros((0, int(length)), array.stored_as(self.model) if array.stored_as else array.dtype)
+
+
+def _kinds_rules(layout: Any, has_minds: bool, links_change: bool) -> dict[str, Any]:
+    change_link = cells.link_changer(tuple(layout.links) if links_change else None)
+    return heredity.life_rules(layout, has_minds) | {"change_link": change_link}
 
 
 def _options(params: Params) -> Options:

@@ -1,15 +1,12 @@
 """Places and the one-way links between them, as arrays."""
 
 import dataclasses
-import functools
-from collections.abc import Hashable, Sequence
 from typing import Any
 
-import networkx as nx
 import numpy as np
 
-from abm.engine.table import row_starts
-from abm.errors import InputError
+from abm.engine.table import Table
+from abm.spaces.hops import Hops
 
 # Not -1, which as an index would quietly give the last cell. This is out of range in any array.
 NOWHERE = -(2**31)  # the place of an agent that has died
@@ -52,60 +49,23 @@ class Places:
     def place(self, coordinate: Any) -> int:
         raise NotImplementedError
 
+    # What rules get.
 
-@dataclasses.dataclass
-class GridPlaces(Places):
-    """Cell (x, y) is place y·width + x. As in map files, y counts rows from the top."""
+    def neighbours(self) -> Any:
+        """`state.neighbours`"""
+        return Table(self.target, self.start)
 
-    width: int
-    height: int
-    diagonal: bool
-    torus: bool = False
+    def on_links(self, initial: Any) -> Any:
+        """A value for each link, read as [place, index]."""
+        return Table(np.full(len(self.target), initial), self.start)
 
-    @classmethod
-    def joined_by(cls, steps: Sequence[tuple[int, int]], usable: np.ndarray, torus: bool = False) -> "GridPlaces":
-        """Link each usable cell, given as [y, x], to the usable cells that lie one of `steps` away."""
-        height, width = usable.shape
-        numbers = np.where(usable, np.arange(usable.size, dtype=np.int32).reshape(usable.shape), NOWHERE)
-        framed = np.pad(numbers, 1, "wrap") if torus else np.pad(numbers, 1, constant_values=NOWHERE)
-        targets = np.stack([framed[1 + dy : 1 + dy + height, 1 + dx : 1 + dx + width] for dx, dy in steps], axis=-1)
-        exists = (targets != NOWHERE) & usable[..., None]
-        if torus:  # on a narrow one, a step may lead where another does, or back to its start
-            ends = [(dx % width, dy % height) for dx, dy in steps]
-            exists &= [end not in ends[:i] and (any(end) or not any(steps[i])) for i, end in enumerate(ends)]
-        diagonal = any(all(step) for step in steps)
-        start = row_starts(exists.sum(axis=-1).ravel())
-        return cls(start, targets[exists], width, height, diagonal, torus, closed=~usable.ravel())
+    def by_link(self, table: Any) -> np.ndarray:
+        """Such values, in the order of `target`."""
+        return table.values
 
-    def xy(self, places: Any) -> np.ndarray:
-        return np.stack([places % self.width, places // self.width], axis=-1)
+    def fill_links(self, table: Any, values: np.ndarray) -> None:
+        table.values[:] = values
 
-    def coordinate(self, place: int) -> tuple[int, int]:
-        return int(place % self.width), int(place // self.width)
-
-    def place(self, coordinate: tuple[int, int]) -> int:
-        x, y = coordinate
-        if not (0 <= x < self.width and 0 <= y < self.height):
-            raise InputError(f"{x},{y} is off the grid, which runs from 0,0 to {self.width - 1},{self.height - 1}")
-        return y * self.width + x
-
-
-@dataclasses.dataclass
-class NetworkPlaces(Places):
-    nodes: list[Hashable]
-
-    @functools.cached_property
-    def numbers(self) -> dict[Hashable, int]:
-        return {node: place for place, node in enumerate(self.nodes)}
-
-    def coordinate(self, place: int) -> Hashable:
-        return self.nodes[place]
-
-    def place(self, coordinate: Hashable) -> int:
-        return self.numbers[coordinate]
-
-    def to_networkx(self) -> nx.DiGraph:
-        graph = nx.DiGraph()
-        graph.add_nodes_from(self.nodes)
-        graph.add_edges_from((self.nodes[a], self.nodes[b]) for a, b in zip(self.source, self.target, strict=True))
-        return graph
+    def geometry(self, neighbours: Any) -> Any:
+        """What knows distances and who is near. By default they count links."""
+        return Hops(neighbours, len(self), is_directed=True)

@@ -8,10 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.checks import integer
+from abm.engine.checks import checked, integer, refuse
 from abm.engine.log import lengthened
 from abm.engine.rules import rule
 from abm.engine.struct import Struct
+from abm.errors import InputError
+from abm.spaces.hops import NO_SUCH_CELL
+from abm.spaces.nearby import InCells, OffsetsInCells
 
 UNLISTED, LISTED, KEPT = 0, 1, 2
 # Lists hold row + 1, and end in 0. Memory that is all zeros costs nothing until it is written.
@@ -19,7 +22,38 @@ _HEAD = np.dtype([("first", np.uint32), ("count", np.int32)])
 _LINK = np.dtype([("next", np.uint32), ("previous", np.uint32)])
 
 
-class Residents(Struct):
+class NoResidents(Struct):
+    """For a model with no named kinds, whose rules cannot ask who is in a cell."""
+
+    def lengthen(self, rows: int) -> None:
+        pass
+
+    def forget(self, kind: int) -> None:
+        pass
+
+    @rule
+    def moved(self, row: int, kind: int, origin: int, destination: int) -> None:
+        pass
+
+    @rule
+    def drop_unless_kept(self, population: Any) -> None:
+        pass
+
+    @rule
+    def require_room(self, population: Any, cell: int) -> None:
+        pass
+
+    @rule
+    def born(self, population: Any, child: int, mother: int) -> None:
+        pass
+
+    @rule
+    def crowd(self, population: Any, cell: int) -> int:
+        refuse("to ask who is in a cell, declare a kind on the model, as in sheep = abm.kind(Sheep)")
+        return 0
+
+
+class Residents(NoResidents):
     def __init__(self, cells: int, kinds: int) -> None:
         self.heads = np.zeros((kinds, cells), _HEAD)
         self.links = np.zeros(0, _LINK)  # [row]
@@ -61,6 +95,28 @@ class Residents(Struct):
                     self.enter(integer(row), kind, integer(population.place[row]))
 
     @rule
+    def head(self, population: Any, kind: int, cell: int) -> Any:
+        cell = checked(cell, self.heads.shape[1], NO_SUCH_CELL)
+        self.require_lists(population, kind)
+        return self.heads[kind, cell]
+
+    @rule
+    def crowd(self, population: Any, cell: int) -> int:
+        """Of all kinds."""
+        count = 0
+        for kind in range(len(self.status)):
+            count += self.head(population, kind, cell).count
+        return count
+
+    @rule
+    def near(self, population: Any, geometry: Any, kind: int, row: int, radius: int) -> InCells:
+        return InCells(population, geometry, kind, row, radius)
+
+    @rule
+    def offsets(self, population: Any, geometry: Any, kind: int, row: int, radius: int) -> OffsetsInCells:
+        return OffsetsInCells(population, geometry, kind, row, radius)
+
+    @rule
     def enter(self, row: int, kind: int, cell: int) -> None:
         head, link = self.heads[kind, cell], self.links[row]
         link.next, link.previous = head.first, 0
@@ -81,19 +137,12 @@ class Residents(Struct):
         head.count -= 1
 
 
-class NoResidents(Struct):
-    """For a model with no named kinds, whose rules cannot ask who is in a cell."""
-
-    def lengthen(self, rows: int) -> None:
-        pass
-
-    def forget(self, kind: int) -> None:
-        pass
+class LimitedResidents(Residents):
+    def __init__(self, cells: int, kinds: int, capacity: int) -> None:
+        super().__init__(cells, kinds)
+        self.capacity = capacity
 
     @rule
-    def moved(self, row: int, kind: int, origin: int, destination: int) -> None:
-        pass
-
-    @rule
-    def drop_unless_kept(self, population: Any) -> None:
-        pass
+    def require_room(self, population: Any, cell: int) -> None:
+        if self.crowd(population, cell) >= self.capacity:
+            raise InputError("the cell is full. Look with abm.crowd(state, cell), or draw abm.random_empty_cell(state)")

@@ -1,6 +1,5 @@
 """The ad hoc network, as a Mesa model."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -86,7 +85,6 @@ class AdHoc(abm.Model):
             return np.ones((params.height, params.width), bool)
         with blame("map"):
             is_open = read_map(params.map).is_open
-        self.input_files += [params.map] if isinstance(params.map, Path) else []
         for option, size in zip(("height", "width"), is_open.shape, strict=True):
             if option in params.model_fields_set and getattr(params, option) != size:
                 raise InputError(f"the map's {option} is {size}. Leave this option out.", option)

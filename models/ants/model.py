@@ -45,7 +45,6 @@ class Ants(WalkingModel):
 
     def make_places(self) -> abm.Places:
         self.terrain = terrain = world.load_terrain(self.params, GARDEN)
-        self.input_files += terrain.files
         self.ends = self.nest_place, self.food_place = nest, food = world.nest_and_food(self.params, terrain)
         if self.optimal_cost is None:
             route = f"from {terrain.describe(nest)} to {terrain.describe(food)}"

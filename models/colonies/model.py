@@ -2,7 +2,6 @@
 
 import functools
 import logging
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -49,10 +48,6 @@ class Colonies(WalkingModel):
     def make_places(self) -> abm.Places:
         params = self.params
         self.terrain, self.plan = terrain, plan = world.load_world(params, self.rng)
-        self.input_files += [
-            *terrain.files,
-            *(file for file in (params.trips, params.colonies) if isinstance(file, Path)),
-        ]
         pairs, ants = plan.pairs, sum(plan.pairs["ants"].tolist())
         self.check_memory(ants, len(plan.names), errands.errand_bytes(plan, terrain, self.action_type))
         if fault := self._missing_route():

@@ -158,5 +158,4 @@ class Game(PackableModel):
             return library.built_in(str(given).lower(), self.params.players, self.params.k)
         if not Path(given).suffix:
             raise InputError(f"there is no game {str(given)!r}. {suggest(str(given), library.NAMES)}")
-        self.input_files.append(Path(given))
         return read_game(Path(given))

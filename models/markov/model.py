@@ -159,7 +159,6 @@ class Markov(Model):
             return library.FIXED[name]()
         if (suffix := suffix_of(Path(name))) not in READERS:
             raise InputError(f"{str(given)!r} is not built in, nor a .dpomdp or .toml. {suggest(name, library.NAMES)}")
-        self.input_files.append(Path(given))
         return READERS[suffix](Path(given))
 
     def _plan_reset(self, tick: int) -> None:

@@ -3,7 +3,6 @@
 import functools
 import math
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -37,7 +36,6 @@ class Tsp(Model):
         self.settle(**self.params.usual_values())
         params = self.params
         self.cities = world.load_cities(params, self.rng)
-        self.input_files += [file for file in (params.instance, params.tour) if isinstance(file, Path)]
         count = len(self.cities)
         self.settle(cities=count)
         self.atlas = atlas = atlas_of(self.cities, min(params.neighbours, count - 1))

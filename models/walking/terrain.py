@@ -2,7 +2,6 @@
 
 import functools
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,6 @@ class Terrain:
     weight: str  # what the cost measures
     directed: bool
     no_through: np.ndarray  # [place]: routes may start or end here, but not pass
-    files: list[Path]
     closed_links: np.ndarray = field(init=False)
 
     def __post_init__(self) -> None:
@@ -84,8 +82,7 @@ class MapTerrain(Terrain):
         grid.closed[:] = ~is_open.ravel()
         step = grid.xy(grid.target) - grid.xy(grid.source)
         cost = np.hypot(*step.T) if weight == "distance" else np.ones(len(step))
-        files = [given] if isinstance(given, Path) else []
-        return cls(grid, cost, weight, False, np.zeros(is_open.size, bool), files, marks)
+        return cls(grid, cost, weight, False, np.zeros(is_open.size, bool), marks)
 
     def find(self, name: Any) -> int:
         return self.places.place(as_cell(name))
@@ -115,7 +112,6 @@ class MapTerrain(Terrain):
 class NetworkTerrain(Terrain):
     places: NetworkPlaces
     labels: list[str]
-    positions: np.ndarray  # [place, xy], NaN where unknown
     network: Network
     given_as: np.ndarray  # [link]: its index in network.ends
 
@@ -133,16 +129,19 @@ class NetworkTerrain(Terrain):
         ends, cost = ends[order], cost[order]
         kept = (parallel | np.diff(ends, axis=0, prepend=-1).any(axis=1)) & (ends[:, 0] != ends[:, 1])
         nodes = list(network.nodes)
-        places = NetworkPlaces(row_starts(np.bincount(ends[kept, 0], minlength=len(nodes))), ends[kept, 1], nodes)
+        places = NetworkPlaces(
+            row_starts(np.bincount(ends[kept, 0], minlength=len(nodes))),
+            ends[kept, 1],
+            nodes,
+            positions=network.positions(),
+        )
         return cls(
             places=places,
             cost=cost[kept],
             weight=weight,
             directed=network.directed,
             no_through=np.array([node in network.zones for node in nodes]),
-            files=network.files,
             labels=network.labels(),
-            positions=network.positions(),
             network=network,
             given_as=order[kept] % len(network.ends),
         )

@@ -15,7 +15,6 @@ def load_terrain(params: WalkingParams, built_in: Path, parallel: bool = False) 
     if params.network is None:
         with blame("map"):
             terrain = MapTerrain.read(built_in if params.map is None else params.map, params.weight)
-        terrain.files = [file for file in terrain.files if file != built_in]
     else:
         with blame("network"):
             terrain = NetworkTerrain.of(read_network(params.network, params.directed), params.weight, parallel)

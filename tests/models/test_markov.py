@@ -11,7 +11,7 @@ from abm import InputError
 from abm.models.adhoc.rules import MOVES
 from abm.models.markov import Decider, Markov, analysis, claims, exact, from_arrays, library
 from abm.scene import Cells
-from abm.spaces.places import GridPlaces
+from abm.spaces.grid import GridPlaces
 from abm.theory.chains import long_run_shares
 
 

@@ -170,3 +170,19 @@ def test_mesas_own_viewer_steps_and_resets():
     shown.find(ipyvuetify.Btn, children=["Reset"]).widget.click()
     assert (model.value.tick, len(model.value.agents)) == (0, 4)
     shown.close()
+
+
+@pytest.mark.parametrize("ticks_per_step", [1, 7])
+def test_rows_that_the_compiled_loop_keeps_are_those_of_mesas_steps(ticks_per_step):
+    """With few animals, so that the run ends within a step."""
+    options = {"rng": 1, "ticks_per_step": ticks_per_step, "initial_sheep": 9, "initial_wolves": 9}
+    quick, stepped = WolfSheep(grass=False, **options), WolfSheep(grass=False, **options)
+    stepped.datacollector = mesa.DataCollector(stepped.datacollector.model_reporters)
+    stepped.datacollector.collect(stepped)
+    for model in (quick, stepped):
+        model.run(15)
+        model.step()
+        model.run(500)
+    assert quick.tick == stepped.tick < 500
+    assert quick.time == stepped.time
+    assert quick.datacollector.get_model_vars_dataframe().equals(stepped.datacollector.get_model_vars_dataframe())

@@ -13,7 +13,7 @@ from abm.registry import registered
 
 WILD = st.sampled_from([-1, -2, 2**31 - 1, 2**31, 2**32, 2**32 + 1, -(2**31), 2**62, -(2**63), 10**9, 99])
 NUMBERS = st.integers(0, 11) | WILD
-OPERATIONS = 20
+OPERATIONS = 24
 
 
 @abm.rule
@@ -62,6 +62,17 @@ def meddle(state, operation, a, b, c):
         abm.fetch_mind(state, a, b, c > 0)
     elif operation == 18:
         state.agents.one[a] = abm.is_alive(state, b, c) or True
+    elif operation == 19:
+        for other in state.bees.near(a, b):
+            abm.die(state, other)
+            abm.die(state, c)
+    elif operation == 20:
+        abm.move(state, a, abm.step_toward(state, b, c))
+    elif operation == 21:
+        abm.spawn(state, a, cell=abm.cell_at(state, b, c))
+    elif operation == 22:
+        for cell in abm.cells_near(state, a, b):
+            state.sugar[cell] = abm.crowd(state, c) + abm.distance(state, cell, c)
     else:
         abm.chances(state, a, b)[c] = 0.5
 
@@ -74,6 +85,8 @@ def take_roll(state, seen):
     for kind in (state.ants, state.bees):
         for row in kind:
             seen[1, row] += 1
+            for other in kind.near(row, 9):
+                seen[1, other] += state.place[other] < 0
         for cell in range(len(state.sugar)):
             for row in kind.at(cell):
                 seen[2, row] += state.place[row] == cell
@@ -129,7 +142,8 @@ def test_whatever_the_operations_are_given_the_living_and_only_they_are_seen(see
         assert not dead & set(ids[lives])
         assert (model.state.place[lives] < 9).all()
         seen = np.zeros((5, len(lives)), int)
-        assert set(model.call(take_roll, model.state, seen)) == {lives.sum()}
+        ones = model.state.agents["one"][lives].sum()
+        assert model.call(take_roll, model.state, seen) == (ones, ones, lives.sum(), lives.sum())
         assert (seen == lives).all()
 
 

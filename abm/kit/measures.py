@@ -1,0 +1,97 @@
+"""The metrics that come from declarations, which the compiled loop can measure in any tick."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from abm.engine.rules import rule
+from abm.engine.struct import Struct
+from abm.engine.values import Values, attribute
+from abm.kit.composing import in_turn
+from abm.kit.layout import Layout
+
+NEVER = -1
+
+
+class Series(Struct):
+    """Rows that the loop fills in, at the tick that is `due` and then after `every` more."""
+
+    def __init__(self, rows: int, metrics: int, due: int = NEVER, every: int = 0) -> None:
+        self.rows = np.zeros((rows, metrics))
+        self.plan = Values(count=0, due=due, every=every)
+
+
+def is_declared(layout: Layout, names: tuple[str, ...]) -> bool:
+    return bool(names) and {*names} <= {*layout.metric_names} - layout.links.keys()
+
+
+def measuring(layout: Layout, names: tuple[str, ...]) -> Any:
+    """A rule of (state, row) that puts these metrics in the row, with NaN where there is none."""
+    return in_turn(*(_measure(layout, name, column) for column, name in enumerate(names)))
+
+
+def as_lists(layout: Layout, names: tuple[str, ...], rows: np.ndarray) -> dict[str, list]:
+    """As the model's own attributes give them: counts are whole, and a mean of no one is None."""
+    lists = {}
+    for name, column in zip(names, rows.T, strict=True):
+        sort = layout.metric_types[name]
+        values = column.astype(sort).tolist()
+        lists[name] = (
+            [None if value != value else value for value in values]
+            if sort is float and name in layout.summaries
+            else values
+        )
+    return lists
+
+
+def _measure(layout: Layout, name: str, column: int) -> Any:
+    if name in layout.kinds:
+        return _count(layout.kinds.index(name), column)
+    if value := layout.summaries.get(name):
+        kinds = sum(1 << kind for kind, values in enumerate(layout.values_by_kind) if value.name in values)
+        return _summary(value.name, kinds, value.is_flag, column)
+    return _of_cells(name, column) if name in layout.cells else _of_model(name, column)
+
+
+@functools.cache
+def _count(kind: int, column: int) -> Any:
+    @rule
+    def count(state: Any, row: np.ndarray) -> None:
+        row[column] = state.population.totals[kind]
+
+    return count
+
+
+@functools.cache
+def _summary(name: str, kinds: int, is_flag: bool, column: int) -> Any:
+    @rule
+    def summary(state: Any, row: np.ndarray) -> None:
+        population, added, count = state.population, 0, 0
+        for agent in population:
+            if kinds >> population.kind[agent] & 1:
+                added, count = added + population.records[agent][name], count + 1
+        row[column] = added if is_flag else added / count
+
+    return summary
+
+
+@functools.cache
+def _of_cells(name: str, column: int) -> Any:
+    @rule
+    def of_cells(state: Any, row: np.ndarray) -> None:
+        added = 0
+        for value in attribute(state, name):
+            added += value
+        row[column] = added
+
+    return of_cells
+
+
+@functools.cache
+def _of_model(name: str, column: int) -> Any:
+    @rule
+    def of_model(state: Any, row: np.ndarray) -> None:
+        row[column] = state._values[name]
+
+    return of_model
