@@ -5,14 +5,16 @@ Try: abm view examples/flocking.py:Flocking
 
 import math
 
+from pydantic import Field
+
 import abm
 
 COHESION, SEPARATION, ALIGNMENT = 0.03, 0.015, 0.05
 
 
 class FlockingParams(abm.ContinuousParams):
-    birds_count: int = 200
-    vision: abm.Changeable[float] = 5.0
+    birds_count: int = Field(200, ge=0, description="How many birds there are.")
+    vision: abm.Changeable[float] = Field(5.0, ge=0, description="How far a bird sees.")
 
 
 @abm.rule

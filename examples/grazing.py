@@ -1,5 +1,7 @@
 """Wolves, sheep and grass, in the form on which frameworks are compared. Try: abm view examples/grazing.py:Grazing"""
 
+from pydantic import Field
+
 import abm
 
 GRASS, MUTTON = 5, 13  # the energy in a meal
@@ -8,11 +10,11 @@ GRASS, MUTTON = 5, 13  # the energy in a meal
 class GrazingParams(abm.GridParams):
     width: int = 25
     height: int = 25
-    initial_sheep: int = 60
-    initial_wolves: int = 40
-    lamb_chance: abm.Changeable[float] = 0.2
-    cub_chance: abm.Changeable[float] = 0.1
-    regrowth: int = 20
+    initial_sheep: int = Field(60, ge=0, description="How many sheep there are at first.")
+    initial_wolves: int = Field(40, ge=0, description="How many wolves there are at first.")
+    lamb_chance: abm.Changeable[float] = Field(0.2, ge=0, le=1, description="A sheep's chance of a lamb in a tick.")
+    cub_chance: abm.Changeable[float] = Field(0.1, ge=0, le=1, description="A wolf's chance of a cub in a tick.")
+    regrowth: int = Field(20, ge=1, description="How many ticks eaten grass takes to grow again.")
 
 
 @abm.rule

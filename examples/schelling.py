@@ -3,15 +3,17 @@
 Try: abm view examples/schelling.py:Schelling
 """
 
+from pydantic import Field
+
 import abm
 
 
 class SchellingParams(abm.GridParams):
     width: int = 40
     height: int = 40
-    agents_count: int = 1000
-    radius: int = 1
-    needed: abm.Changeable[int] = 3
+    agents_count: int = Field(1000, ge=0, description="How many people there are, in two equal groups.")
+    radius: int = Field(1, ge=1, description="How many cells far a person looks.")
+    needed: abm.Changeable[int] = Field(3, ge=0, description="How many of their own group a person wants in sight.")
 
 
 @abm.rule
