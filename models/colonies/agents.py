@@ -27,5 +27,5 @@ class Ant(Walker):
     load = abm.per_agent(0.0)  # the trips that it carries
     hops = abm.per_agent(0)  # of the route that carries them; 0 while there is none
     loaded_route = abm.per_agent_array(0, count_places, dtype=action_type)  # [hop]: the actions of that route
-    dice = abm.per_agent_array(np.uint64(0), 4)  # a random stream of its own, for the automata's choices
-    habit = abm.per_agent_array(np.uint64(0), 4)  # that stream as it was at the start of this trip
+    dice = abm.per_agent((np.uint64(0),) * 4)  # a random stream of its own, for the automata's choices
+    habit = abm.per_agent((np.uint64(0),) * 4)  # that stream as it was at the start of this trip

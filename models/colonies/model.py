@@ -95,7 +95,8 @@ class Colonies(WalkingModel):
     def reset_rng(self, rng: Any = None) -> None:
         """The ants get new habits too."""
         super().reset_rng(rng)
-        self.state.dice[:] = self.state.habit[:] = errands.new_dice(len(self.state.dice), self.rng)
+        ants = self.state.agents
+        ants["dice"] = ants["habit"] = errands.new_dice(len(ants), self.rng)
 
     def _chart(self, costs: tuple[str, ...]) -> Chart:
         if self.plan.is_traffic:

@@ -7,7 +7,7 @@ import numpy as np
 import abm
 from abm import InputError
 from abm.models.colonies.roads import add_flow
-from abm.models.walking.rules import link_from, number
+from abm.models.walking.rules import end_of, link_from, number
 from abm.models.walking.rules import step_ant as step_ant
 
 
@@ -31,7 +31,7 @@ def weighted_cost(state: Any, row: int, link: int) -> float:
 
 @abm.rule
 def ask_automaton(state: Any, row: int, place: int) -> int:
-    return abm.choose(state, row, place, stream=state.dice[row])
+    return abm.choose(state, row, place, stream=state.agents[row].dice)
 
 
 @abm.rule
@@ -41,10 +41,9 @@ def set_out(state: Any, row: int) -> None:
     It still takes each link with the automaton's probability, but changes route only as that changes. If all
     threw afresh on every trip, chance alone would keep the flows of a congested city 1% from equilibrium.
     """
-    dice, habit = state.dice[row], state.habit[row]
-    kept = dice if state.agents[row].explored else habit
-    for word in range(len(dice)):
-        dice[word] = habit[word] = kept[word]
+    ant = state.agents[row]
+    for word in range(len(ant.dice)):
+        ant.dice[word] = ant.habit[word] = ant.dice[word] if ant.explored else ant.habit[word]
 
 
 @abm.rule
@@ -81,7 +80,7 @@ def carry(state: Any, row: int, load: float) -> None:
     for action in state.loaded_route[row, : ant.hops]:
         link = link_from(state, here, number(action))
         add_flow(state, ant.colony, link, load)
-        here = number(state.neighbours.values[link])
+        here = end_of(state, link)
 
 
 @abm.rule
@@ -118,7 +117,7 @@ def survey(state: Any, paid: np.ndarray) -> None:
             link = link_from(state, here, number(action))
             is_open &= state.way[slot(state, row, here), number(action)] > 0
             cost += state.errand.cost_rule(state, row, link)
-            here = number(state.neighbours.values[link])
+            here = end_of(state, link)
         if is_open:
             paid[ant.colony] += ant.load * cost
         else:

@@ -78,9 +78,14 @@ def link_from(state: Any, place: int, action: int) -> int:
 
 
 @abm.rule
+def end_of(state: Any, link: int) -> int:
+    return number(np.uint32(state.neighbours.values[link]))  # so that the compiler knows that it is not negative
+
+
+@abm.rule
 def cross(state: Any, row: int, here: int, action: int) -> None:
     ant, link = state.agents[row], link_from(state, here, action)
-    there, cost = number(state.neighbours.values[link]), state.errand.cost_rule(state, row, link)
+    there, cost = end_of(state, link), state.errand.cost_rule(state, row, link)
     state.visited[row, here], state.exit[row, here], ant.came_from = ant.trip, action, here
     abm.move(state, row, there)
     arrived = there == state.errand.ends_rule(state, row)[1]
@@ -100,7 +105,7 @@ def finish_trip(state: Any, row: int) -> None:
         if state.visited[row, here] != ant.trip or hops == len(state.route):
             return  # someone carried the ant part of the way, so it knows no route
         state.route[hops] = here
-        here = number(state.neighbours[here, exits[here]])
+        here = end_of(state, link_from(state, here, number(exits[here])))
         hops += 1
     cost_to_go = 0.0
     for index in range(hops - 1, -1, -1):
@@ -158,8 +163,8 @@ def follow_policy(state: Any, row: int) -> int:
         for j in range(len(chances)):
             if chances[j] > chances[likeliest]:
                 likeliest = j
-        state.route[hops] = link_from(state, here, likeliest)
-        here = number(state.neighbours[here, likeliest])
+        state.route[hops] = link = link_from(state, here, likeliest)
+        here = end_of(state, link)
         if hops > 0 and state.route[hops] == state.route[hops // 2]:  # a circle, found by Floyd's method
             break
     return 0
