@@ -38,8 +38,7 @@ def note_best_route(state: Any, row: int, hops: int, cost: float) -> None:
     if cost < state.least_cost:
         state.least_cost, state.best_hops = cost, hops
         for hop in range(hops):
-            place = walk.number(state.route[hop])
-            state.best_route[hop] = walk.link_from(state, place, walk.number(state.exit[row, place]))
+            state.best_route[hop] = state.route_links[hop]
 
 
 @abm.rule

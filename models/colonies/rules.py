@@ -92,11 +92,11 @@ def drop_route(state: Any, row: int) -> None:
 @abm.rule
 def offer_to_front(state: Any, row: int, hops: int) -> None:
     fronts, front = state.fronts, state.agents[row].front
-    fronts.candidate[:] = 0.0
-    for here in state.route[:hops]:
-        link = state.neighbours.start[here] + state.exit[row, here]
-        for attribute in range(len(fronts.candidate)):
-            fronts.candidate[attribute] += fronts.attributes[link, attribute]
+    for attribute in range(len(fronts.candidate)):
+        total = 0.0
+        for link in state.route_links[:hops]:
+            total += fronts.attributes[link, attribute]
+        fronts.candidate[attribute] = total
     path = fronts.admit(front)
     if path >= 0:
         note_route(state, row, hops, fronts.actions[front, path])

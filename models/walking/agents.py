@@ -33,7 +33,7 @@ class Walker(abm.Agent):
     cost_rule: ClassVar[Any]  # what a link costs it: at least 0, and with no random draw
     choice_rule: ClassVar[Any]  # the action that the automaton picks
     departure_rule: ClassVar[Any]  # it is about to start a trip
-    arrival_rule: ClassVar[Any]  # it has reached its food, by way of the first `hops` places in `state.route`
+    arrival_rule: ClassVar[Any]  # it has reached its food, by way of the first `hops` of `state.route_links`
 
     came_from = abm.per_agent(0)  # the place it has just left; at the start of a trip, the nest
     trip = abm.per_agent(np.int32(0))  # marks the places it visits; counts from 1 to LAST_TRIP, and starts over

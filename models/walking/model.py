@@ -56,7 +56,8 @@ class WalkingModel(abm.Model):
             "one_way": self.terrain.directed,
             "way": abm.Table(ways.ravel().astype(float), slots),  # [slot, action]: see open_ways
             "ways_open": self._count_by_slot(ways),  # [slot]: the sum of that row
-            "route": np.zeros(len(self.places), np.uint32),  # scratch
+            "route": np.zeros(len(self.places), np.uint32),  # scratch: the places of a finished route
+            "route_links": np.zeros(len(self.places), np.uint32),  # and its links
         }
 
     def check_memory(self, ants: int, colonies: int, more: float = 0) -> None:

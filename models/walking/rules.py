@@ -12,6 +12,7 @@ import numpy as np
 import abm
 
 number: Any = np.int64  # arrays hold places and actions in few bytes; rules pass them on as ordinary integers
+unsigned: Any = np.uint64  # a quicker index, since it cannot count from the end
 LAST_TRIP = 255  # marks are single bytes, as every ant has one for every place
 
 
@@ -20,7 +21,7 @@ def step_ant(state: Any, row: int) -> None:
     ant, here = state.agents[row], observe(state, row)
     slot = state.errand.slot_rule(state, row, here)
     ant.patience -= 1
-    if state.ways_open[slot] == 0:
+    if state.ways_open[unsigned(slot)] == 0:
         mark_dead_end(state, row, here)
         start_trip(state, row)
     elif ant.patience < 0:
@@ -79,7 +80,7 @@ def link_from(state: Any, place: int, action: int) -> int:
 
 @abm.rule
 def end_of(state: Any, link: int) -> int:
-    return number(np.uint32(state.neighbours.values[link]))  # so that the compiler knows that it is not negative
+    return number(np.uint32(state.neighbours.values[link]))  # the compiler then knows that it is not negative
 
 
 @abm.rule
@@ -104,14 +105,15 @@ def finish_trip(state: Any, row: int) -> None:
     while here != food:
         if state.visited[row, here] != ant.trip or hops == len(state.route):
             return  # someone carried the ant part of the way, so it knows no route
-        state.route[hops] = here
-        here = end_of(state, link_from(state, here, number(exits[here])))
+        link = link_from(state, here, number(exits[here]))
+        state.route[hops], state.route_links[hops] = here, link
+        here = end_of(state, link)
         hops += 1
     cost_to_go = 0.0
-    for index in range(hops - 1, -1, -1):
-        place, action = number(state.route[index]), number(exits[state.route[index]])
-        cost_to_go += state.errand.cost_rule(state, row, link_from(state, place, action))
-        abm.report_route(state, row, place, action, cost_to_go)
+    for hop in range(hops - 1, -1, -1):
+        place, link = number(state.route[unsigned(hop)]), unsigned(state.route_links[unsigned(hop)])
+        cost_to_go += state.errand.cost_rule(state, row, link)
+        abm.report_route(state, row, place, number(exits[place]), cost_to_go)
     ant.last_hops = hops
     state.errand.arrival_rule(state, row, hops, cost_to_go)
 
