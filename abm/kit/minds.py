@@ -5,6 +5,7 @@ The bank has a slot for each situation of each owner. An owner is an agent, a gr
 
 import dataclasses
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from abm.learners.policy import checked_choice
 NO_SUCH_SITUATION = "there is no such situation. They count from 0, up to the model's `situations`"
 NO_SUCH_ACTION = "there is no such action. They count from 0, up to the model's `actions`"
 NO_SUCH_MODULE = "there is no such module. They count from 0, up to the `modules` of the model's feedback"
+LARGEST = sys.float_info.max
 
 
 @dataclasses.dataclass
@@ -104,7 +106,6 @@ class Mind(Struct):
     def report_move(self, state: Any, row: int, situation: int, action: int, cost: float, following: int) -> None:
         records = state.population.records
         slot, bank = self.slot(records, row, situation), self.habits.tuned(self.bank, records, row)
-        _require_finite(cost)
         if checking():
             checked(action, bank.actions(slot), NO_SUCH_ACTION)
         next_slot = TERMINAL if following == TERMINAL else self.slot(records, row, following)
@@ -115,7 +116,7 @@ class Mind(Struct):
     def report_route(self, state: Any, row: int, situation: int, action: int, cost_to_go: float) -> None:
         records = state.population.records
         slot, bank = self.slot(records, row, situation), self.habits.tuned(self.bank, records, row)
-        if checking() and not 0 <= cost_to_go < math.inf:
+        if checking() and not 0 <= cost_to_go <= LARGEST:  # which is quicker than < inf
             raise InputError("a route's cost must be finite and at least 0")
         if checking():
             checked(action, bank.actions(slot), NO_SUCH_ACTION)
@@ -187,7 +188,7 @@ class Mind(Struct):
 @rule
 def _require_finite(number: float) -> None:
     if checking() and not math.isfinite(number):
-        raise InputError("a reward or a cost must be finite")
+        raise InputError("a reward must be finite")
 
 
 def _by_kind(operation: Any) -> Any:

@@ -215,6 +215,8 @@ class EachMove(Feedback):
     def moved(
         self, learner: Learner, slot: int, action: int, cost: float, next_slot: int, offered: Offered, stream: Stream
     ) -> None:
+        if checking() and not math.isfinite(cost):  # here, so that no other feedback has to work the cost out
+            raise InputError("a move's cost must be finite")
         learner.learn(slot, action, outcome_of(-cost, self.reward_range, next_slot, offered, UNSEEN), stream)
 
     @rule

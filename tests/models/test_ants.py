@@ -3,12 +3,13 @@ import math
 import random
 
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from abm import InputError
-from abm.models import Ants
+from abm import InputError, per_agent
+from abm.models import Ants, Colonies
 from abm.models.ants import Ant
 
 TWO_ROUTES = nx.cycle_graph(9)  # from 0 to 3: three links one way round, six the other
@@ -76,6 +77,72 @@ def test_planned_changes_are_those_made_by_hand(snapshot):
     model.open(2, 3)
     model.run(299)
     assert snapshot(planned.state) == snapshot(model.state)
+
+
+def test_the_given_options_repeat_what_was_changed_by_hand(snapshot):
+    model = learned(250, network=TWO_ROUTES, nest=0, food=3, open="2@700")
+    seen_by_rules = dict(vars(model.state.params))
+    model.close(2)
+    assert vars(model.state.params) == seen_by_rules  # or a click in the viewer would compile the rules anew
+    model.run(100)
+    model.scouting = 0.2
+    model.grid.remove_connection(model.grid[2], model.grid[1])
+    model.run(550)
+    assert model.params.close == model.given["close"] == ("2@250", "1/2@350")
+    assert snapshot(learned(900, **model.given).state) == snapshot(model.state)
+    assert snapshot(learned(900, **model.given | {"changes": ()}).state.agents) != snapshot(model.state.agents)
+
+
+@pytest.mark.parametrize("network", [TWO_ROUTES, TWO_ROUTES.to_directed()], ids=["two-way", "one-way"])
+def test_mesas_connections_stop_and_free_the_ants(network):
+    model = learned(5000, network=network, nest=0, food=3)
+    two, food = model.grid[2], model.grid[3]
+    model.grid.remove_connection(food, two)
+    model.run(5000)
+    assert (model.best_cost, model.policy_path()) == (6, [0, 8, 7, 6, 5, 4, 3])
+    assert food not in two.neighborhood
+    assert two not in food.neighborhood
+    model.grid.add_connection(two, food)
+    model.run(5000)
+    assert model.policy_path() == [0, 1, 2, 3]
+    with pytest.raises(InputError, match="no link between 0 and 3"):
+        model.grid.add_connection(model.grid[0], food)
+
+
+def test_walls_are_not_empty_cells_and_take_no_connection():
+    model = Ants(map=np.array([[0, 1, 0], [0, 0, 0]]), nest=(0, 0), food=(2, 0), rng=1)
+    assert {cell.coordinate for cell in model.grid.empties} == {(2, 0), (0, 1), (1, 1), (2, 1)}
+    with pytest.raises(InputError, match="a closed place blocks"):
+        model.grid.add_connection(model.grid[0, 0], model.grid[1, 1])
+    model.open((1, 0))
+    model.close((0, 1))
+    assert {cell.coordinate for cell in model.grid.empties} == {(1, 0), (2, 0), (1, 1), (2, 1)}
+
+
+def test_ants_that_join_in_mid_run_walk_and_teach():
+    model = learned(20, network=nx.path_graph(4), nest=0, food=3, ants=1)
+    next(iter(model.agents)).remove()
+    model.close(2)
+    model.open(2)  # now no route is on record
+    Ant.create_agents(model, 2)
+    Ant(model, model.grid[2])
+    assert [ant.cell.coordinate for ant in model.agents] == [0, 0, 2]
+    model.run(200)
+    assert model.best_cost == model.policy_cost == 3
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("model_class", [Ants, Colonies])
+def test_a_subclasss_shown_values_reach_the_metrics_the_picture_and_the_details(model_class):
+    class Tagged(model_class.agent_class):
+        tagged = per_agent(False, shown=True)
+
+    model = model_class(agent_class=Tagged, rng=1)
+    ant = next(iter(model.agents))
+    ant.tagged = True
+    assert model.metrics()["tagged"] == 1
+    assert [len(layer.points) for layer in model.scene().layers if layer.label == "tagged"] == [1]
+    assert model.details((ant.place,)).facts["ant 1: tagged"] == 1
 
 
 def test_the_food_can_be_cut_off_for_a_while():

@@ -1,4 +1,5 @@
 import json
+import runpy
 
 import networkx as nx
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 
 from abm import InputError
 from abm.models import Colonies
-from abm.models.colonies import Colony, demos
+from abm.models.colonies import Ant, Colony, demos
 
 
 def after(ticks, **options):
@@ -123,6 +124,43 @@ def test_frank_wolfe_finds_the_published_equilibrium(data):
 
     flow = model.assignment().equilibrium(time, gap=1e-5)
     assert flow @ time(flow) == pytest.approx(1419913.851, rel=2e-4)
+
+
+def test_an_objective_of_ones_own_shuns_a_rival_but_not_its_own_crowd(root):
+    """There are three roads, of length 2, 3 and 4. No weight on congestion keeps 64 ants together on the second."""
+    roads = nx.Graph()
+    for length in (2, 3, 4):
+        nx.add_path(roads, ["nest", length, "food"], length=length / 2)
+    colonies = [Colony(name=name, objective={"length": 1}, size=size) for name, size in (("first", 4), ("aloof", 64))]
+    world = {"network": roads, "nest": "nest", "food": "food", "colonies": colonies}
+    assert after(3000, **world).policy_path("aloof") == ["nest", 2, "food"]
+    model = after(3000, agent_class=runpy.run_path(root / "examples" / "aloof_colony.py")["AloofAnt"], **world)
+    assert model.links().query("to == 'food'")["flow"].tolist() == [4, 64, 0]
+    model.close(3)
+    model.close(4)
+    model.run(100)
+    assert (model.cost_first, model.cost_aloof) == (2, 2 + 2 * 4)  # the metric counts the rival on both links
+
+
+def test_a_colonys_cost_counts_the_true_delay_even_if_its_ants_count_more():
+    model = after(300, demo="braess", ants=60, objective="marginal")
+    assert model.cost_to_2 == pytest.approx(model.mean_time)
+    assert model.flows().sum(axis=0).tolist() == model.state.flow.values.tolist()
+
+
+def test_a_new_seed_reaches_the_ants_habits(snapshot):
+    model = Colonies(rng=2)
+    model.reset_rng(1)
+    model.run(300)
+    assert snapshot(model.state) == snapshot(after(300).state)
+
+
+def test_a_colony_takes_no_more_ants():
+    model = Colonies()
+    for add in (lambda: model.add(Ant), lambda: Ant.create_agents(model, 2)):
+        with pytest.raises(InputError, match="a colony's size"):
+            add()
+    assert len(model.agents) == 64
 
 
 def test_a_removed_ant_takes_its_load_away():
