@@ -27,3 +27,11 @@ def test_an_index_outside_its_row_is_an_error(slot, action):
     with pytest.raises(IndexError):
         add(table, slot, action, 1.0)
     assert not table.values.any()
+
+
+@pytest.mark.parametrize("start", [[0, 7], [6, 7], [-1, 1], [2**62, 2**63 - 1]])
+def test_a_row_that_sticks_out_of_its_table_is_an_error(start):
+    memory = np.zeros(10)
+    with pytest.raises(IndexError):
+        add(Table(memory[2:8], np.array(start)), 0, 0, 1.0)
+    assert not memory.any()
