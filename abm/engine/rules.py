@@ -95,5 +95,8 @@ class Caller:
             self._code[function] = compiled(function, *arguments, trusting=self.trusting)
         return self._code[function](*arguments)
 
+    def forget(self) -> None:
+        self._code.clear()
+
     def __reduce__(self) -> tuple:
         return Caller, (self.trusting,)  # machine code does not pickle, and is found again when needed

@@ -20,8 +20,8 @@ from abm.errors import InputError
 from abm.experiments.measure import RESERVED, Plan
 from abm.experiments.mesa_adapter import MesaAdapter, adapted
 from abm.experiments.record import keywords_for, plain, text_of
-from abm.kit.changes import checked_changes, read_change, take_changes
 from abm.kit.model import Model
+from abm.kit.options import checked_changes, read_change, take_changes
 from abm.memory import require_memory
 from abm.params import Params
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import mesa
 import numpy as np
 import pyarrow as pa
 
@@ -19,6 +20,7 @@ from abm.experiments.store import table_name
 from abm.experiments.values import Row, row_of, table_of, table_of_frame
 
 RESERVED = ("case", "run", "seed", "rng", "tick", "ticks", "agent", "error")
+MOST_ROWS_AT_ONCE = 100_000
 
 type Reporters = dict[str, Callable[[Any], Any]]
 
@@ -57,12 +59,14 @@ class Recording:
     def __init__(self, model: Any, plan: Plan) -> None:
         self.model, self.plan = model, plan
         self.ticks = model.default_ticks if plan.ticks is None else plan.ticks
-        self._reporters = self._agent_reporters()
+        self._columns = _declared_columns(model, plan.agents)
+        self._reporters = {} if self._columns else self._agent_reporters()
         self._clear()
 
     def _clear(self) -> None:
-        self.series: list[Row] = []  # only ever added to, so another thread may read it
+        self.series: list[Any] = []  # only ever added to, so another thread may read it
         self._agents: list[Row] = []
+        self._agent_tables: list[pa.Table] = []
         self._noted: int | None = None
         self._stops = iter(self.plan.stops_before(self.ticks))
         self._next_stop = next(self._stops, self.ticks)
@@ -81,7 +85,8 @@ class Recording:
             if tick >= self._next_stop:
                 self._note()
                 self._next_stop = next((stop for stop in self._stops if stop > tick), self.ticks)
-            self._pass(min(end, self._next_stop) - tick)
+            if not self._pass_measuring(end):
+                self._pass(min(end, self._next_stop) - tick)
 
     def end(self) -> None:
         """Leave the model with its final metrics."""
@@ -91,6 +96,7 @@ class Recording:
         metrics = self._note()
         own = {table_name(name): table_of_frame(frame) for name, frame in self._tables().items()}
         agents = {"agents": table_of(self._agents, ["tick", "agent"])} if self._agents else {}
+        agents |= {"agents": pa.concat_tables(self._agent_tables)} if self._agent_tables else {}
         flags = [heading(name) for name, value in metrics.items() if isinstance(value, bool | np.bool_)]
         return Measured(self.model.tick, _headed(metrics), self.series_table() | agents | own, flags=flags)
 
@@ -104,11 +110,48 @@ class Recording:
     def _pass(self, ticks: int) -> None:
         self.model.fast_forward(ticks)
 
+    def _pass_measuring(self, end: int) -> bool:
+        """From one tick of the series to a later one, with the rows between kept by the compiled loop, if it can."""
+        model, every = self.model, self.plan.every
+        if (
+            isinstance(model, MesaAdapter)
+            or not isinstance(every, int)
+            or self.plan.agents
+            or self._noted != model.tick
+        ):
+            return False
+        rows = min((min(end, self.ticks - 1) - model.tick) // every, MOST_ROWS_AT_ONCE)
+        if rows < 2 or self._further_reporters() or not (measured := model._steps.series(rows, every)):
+            return False
+        names = ["tick", *map(heading, list(measured)[1:])]
+        self.series += [dict(zip(names, row, strict=True)) for row in zip(*measured.values(), strict=True)]
+        self._noted = last = self.series[-1]["tick"]
+        self._stops = iter(range(last + every, self.ticks, every))
+        self._next_stop = next(self._stops, self.ticks)
+        return True
+
+    def _further_reporters(self) -> dict[str, Any]:
+        """Those of a collector that a subclass has put in, beyond the model's metrics."""
+        reporters = self.model.datacollector.model_reporters
+        return {name: reporters[name] for name in reporters if name != "tick" and name not in self.model.metric_names}
+
+    def _further_metrics(self) -> dict[str, Any]:
+        """As they were last collected, if the model is taking steps. Otherwise nothing collects, so this does."""
+        model, collector = self.model, self.model.datacollector
+        if not (reporters := self._further_reporters()):
+            return {}
+        if not (model._steps.counts_steps() and all(collector.model_vars.values())):
+            with _generators_kept(model):
+                (collector := mesa.DataCollector(reporters)).collect(model)
+        return {name: collector.model_vars[name][-1] for name in reporters}
+
     def _note(self) -> Mapping[Any, Any]:
-        metrics, tick = self.model.metrics(), self.model.tick
+        metrics, tick = self.model.metrics() | self._further_metrics(), self.model.tick
         if tick != self._noted:
             if self.plan.every:
                 self.series.append({"tick": tick} | _headed(metrics))
+            if self._columns:
+                self._agent_tables.append(_table_of_columns(self.model, self._columns))
             self._keep_agents(self._ask_agents())
         self._noted = tick
         return metrics
@@ -224,6 +267,27 @@ class MesaRecording(Recording):
             return {}
         collected = model.collectors.agent_variables()
         return {name: self._attribute(name) for name in self._wanted(collected) if name not in collected}
+
+
+def _declared_columns(model: Any, wanted: bool | Sequence[str]) -> Sequence[str]:
+    """The agents' variables, if all can be read straight from the arrays, with no Mesa agent made."""
+    if isinstance(model, MesaAdapter) or isinstance(wanted, bool):
+        return ()
+    collector, values = model.datacollector, model.declarations.agent_values
+    is_plain = all(name in values and values[name].column(model.state).ndim == 1 for name in wanted)
+    return wanted if is_plain and not (collector.agent_reporters or collector.agenttype_reporters) else ()
+
+
+def _table_of_columns(model: Any, names: Sequence[str]) -> pa.Table:
+    """As `table_of` would make it from the agents: in the order of their ids, with no value where a kind has none."""
+    population, rows = model.state.population, model.state.population.living_rows
+    rows = rows[np.argsort(population.id[rows])]
+    columns = {"tick": np.full(len(rows), model.tick), "agent": population.id[rows]}
+    for name in names:
+        lacks_it = np.array([name not in own for own in model.declarations.values_by_kind])[population.kind[rows]]
+        values = population.records[name][rows].astype(float)
+        columns[heading(name)] = pa.array(values, mask=lacks_it | np.isnan(values))
+    return pa.table(columns)
 
 
 def failure_of(error: BaseException, recording: Recording | None) -> Measured:

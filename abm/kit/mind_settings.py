@@ -10,7 +10,7 @@ import numpy as np
 from abm.engine import mistakes
 from abm.engine.struct import Bundle, arrays_in
 from abm.errors import InputError, blame, suggest
-from abm.kit import habits
+from abm.kit import habits, learning
 from abm.kit.declarations import setting_of
 from abm.kit.minds import Mind, SeveralMinds
 from abm.learners.base import Learner
@@ -69,6 +69,18 @@ class Minds:
                 except InputError:
                     settings.groups = before
                     raise
+
+    def probabilities(self, row: int, situation: Any) -> np.ndarray:
+        situations = np.array(situation, ndmin=1).astype(np.int64, casting="safe")
+        found = np.empty(max(each.actions.take(situations, mode="clip").sum() for each in self.settings))
+        return found[: self.model.call(learning.list_chances, self.model.state, row, situations, found)]
+
+    def observations(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        ids, rows = self.model.state.population.id, self.model.state.population.living_rows
+        rows = rows[np.argsort(ids[rows])].astype(np.int64)
+        situations, masks = np.zeros(len(rows), np.int64), np.zeros((len(rows), self.most_actions), bool)
+        self.model.call(learning.observe_all, self.model.state, rows, situations, masks)
+        return ids[rows], situations, masks
 
     def _joined(self) -> Any:
         joined: Any = self.minds[-1]

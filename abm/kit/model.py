@@ -1,8 +1,7 @@
 """The model: Mesa's face on a state of arrays, a space, kinds of agent, a schedule and minds."""
 
-import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import mesa
@@ -14,21 +13,20 @@ from abm.engine.rules import Caller
 from abm.engine.streams import as_seed, new_stream
 from abm.engine.struct import Bundle
 from abm.errors import InputError
-from abm.kit import bridge, checks, learning
+from abm.kit import bridge, checks
 from abm.kit.agent import Agent, computed
-from abm.kit.changes import Changes, checked_changes, read_change, take_changes
+from abm.kit.changes import Changes
 from abm.kit.composing import nothing, rules_by_kind
 from abm.kit.declarations import total
 from abm.kit.layout import Layout, layout_of
+from abm.kit.options import ModelOptions
 from abm.kit.schedule import DeclaredSchedule, Schedule
+from abm.kit.stepping import Stepping
 from abm.kit.storage import Storage
 from abm.params import Params
 from abm.scene import CURVES, Chart, Scene
 from abm.spaces.grid import OpenGrid
 from abm.spaces.places import Places
-
-MOST_STEPS = 100_000  # that are taken in one go
-LONG_STEP = 30_000  # agent-ticks: enough to hide what a Mesa step costs
 
 
 class _AllMetrics:
@@ -59,6 +57,7 @@ class Model(mesa.Model):
     params: Any
     places: Places
     running: bool
+    datacollector: Any
     _storage: Storage | None = None
     _is_built = False
 
@@ -80,12 +79,13 @@ class Model(mesa.Model):
     ) -> None:
         scenario_seed = bridge.take_scenario(options)
         self.seed = as_seed(scenario_seed if rng is None else rng)
-        bridge.start(self, self.seed, self._whole_step)
-        self.given = dict(options)  # what builds this model afresh, with its seed. `params` also holds what it settles.
-        changes = take_changes(self.params_class, options)
-        self._texts_of_changes = changes
-        self._first_values: dict[str, Any] = {}  # of the options that have changed
-        self._options, self.params = options, self.params_class(**options)
+        replaceable = ("step", "run", "advance", "metrics")
+        self._steps = Stepping(
+            self, {name for name in replaceable if getattr(type(self), name) is not getattr(Model, name)}
+        )
+        bridge.start(self, self.seed, self._steps.whole_step)
+        self._options = ModelOptions(self, options)
+        self.given = self._options.given  # with the seed, this builds the run afresh. `params` adds what it settles.
         self.ticks_per_step = None if ticks_per_step is None else _count(ticks_per_step, 1, "ticks_per_step")
         self.declarations = layout_of(type(self), agent_class)
         if agent_class is not None:
@@ -95,7 +95,6 @@ class Model(mesa.Model):
         self.call = Caller()
         # A signal handler or another thread may set this, to stop in mid-step, after a whole tick.
         self.interrupted = False
-        self._step_length: int | None = None
         self._views, self._timetable = bridge.Views(self), Changes(self)
 
         checks.check_rules(self)
@@ -104,14 +103,12 @@ class Model(mesa.Model):
         if self._storage is None:
             self._take_own_state()
         checks.check_metrics(self)
-        self._plan_options(changes)
+        self._options.plan_changes()
         if self._schedule.overrides("__init__"):
             self._views.make_agents()  # a user's __init__ may draw numbers or move the agent, so it cannot wait
         self._is_built = True
         self.advance(0)  # finds or compiles the code now, so that any fault in it shows here
-        self.datacollector = mesa.DataCollector({name: name for name in ("tick", *self.metric_names)})
-        self.datacollector.collect(self)
-        self._own_collector = self.datacollector
+        self._steps.begin()
 
     # What a subclass writes.
 
@@ -218,10 +215,7 @@ class Model(mesa.Model):
         """The chance that an agent, or the one in a row, takes each action. Several situations' come end to end."""
         if isinstance(agent, Agent):
             agent.require_alive()
-        row, situations = agent.row if isinstance(agent, Agent) else operator.index(agent), np.array(situation, ndmin=1)
-        situations = situations.astype(np.int64, casting="safe")
-        found = np.empty(max(each.actions.take(situations, mode="clip").sum() for each in self._minds().settings))
-        return found[: self.call(learning.list_chances, self.state, row, situations, found)]
+        return self._minds().probabilities(agent.row if isinstance(agent, Agent) else operator.index(agent), situation)
 
     def unsettle(self) -> None:
         """The world has changed: rewards that have shrunk by `abm.Episodic(settling=...)` are whole again."""
@@ -230,62 +224,38 @@ class Model(mesa.Model):
 
     def observations(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The ids of the living in order, the situation that each is in now, and their masks as [agent, action]."""
-        most_actions, ids, rows = (
-            self._minds().most_actions,
-            self.state.population.id,
-            self.state.population.living_rows,
-        )
-        rows = rows[np.argsort(ids[rows])].astype(np.int64)
-        situations, masks = np.zeros(len(rows), np.int64), np.zeros((len(rows), most_actions), bool)
-        self.call(learning.observe_all, self.state, rows, situations, masks)
-        return ids[rows], situations, masks
+        return self._minds().observations()
 
     # Options.
 
     def settle(self, **options: Any) -> None:
         """Put what the model has worked out, such as a map's width, into `params`. `given` stays as it was."""
-        object.__setattr__(self, "params", self.params.model_copy(update=options))
-        if self._storage:
-            self._storage.take_new_options()
-            self.call, self._schedule.call = Caller(), Caller(trusting=True)  # an option may have changed its type
+        self._options.settle(options)
 
     def set(self, **options: Any) -> None:
         """Change options from the next tick on. The change is added to `given`, which so still repeats the run."""
-        for name, value in self._change_options(options).items():
-            self._texts_of_changes += (f"{name}={value}@{self.tick}",)
-            if "changes" not in self._option_names:
-                self.given["changes"] = self._texts_of_changes
+        self._options.set(options)
 
     def first_options(self) -> tuple[Any, tuple[str, ...]]:
         """The settled options as they were before any change, and the changes that have been planned or made."""
-        return self.params.model_copy(update=self._first_values), self._texts_of_changes
+        return self.params.model_copy(update=self._options.first_values), self._options.changes
 
     def schedule_change(self, tick: int, change: Callable[..., Any], *arguments: Any, waits: bool = False) -> None:
         """Call `change(*arguments)` once this many ticks have passed. If it `waits`, not before the next one begins."""
         self._timetable.plan(_count(tick, self.tick if self._is_built else 0, "tick"), change, arguments, waits)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if self._is_built and name == "params":
-            self.set(**{option: new for option, new in value if new is not getattr(self.params, option, None)})
-        elif self._is_built and name not in vars(self) and name in self._option_names and not self._takes(name):
-            self.set(**{name: value})
-        elif self._is_built and name in self.declarations.summaries:
+        if self._is_built and name in self.declarations.summaries:
             raise InputError(f"{mistakes.caller()}: {name} is measured from the agents, and cannot be assigned")
-        else:
+        if not (self._is_built and self._options.take_assignment(name, value)):
             super().__setattr__(name, value)
 
     def __getattr__(self, name: str) -> Any:
         if "declarations" in vars(self) and not hasattr(type(self), name):
             if value := self.declarations.summaries.get(name):
-                values = self.state.agents[value.name][self.rows_with(value.name)]
-                return (
-                    int(np.count_nonzero(values))
-                    if value.is_flag
-                    else total(values) / len(values)
-                    if len(values)
-                    else None
-                )
-            if self._is_built and name in self._option_names:
+                added = total(values := self.state.agents[value.name][self.rows_with(value.name)])
+                return added if value.is_flag else added / len(values) if len(values) else None
+            if self._is_built and name in self._options.names:
                 return getattr(self.params, name)
         return super().__getattribute__(name)
 
@@ -300,21 +270,7 @@ class Model(mesa.Model):
         return {name: getattr(self, name) for name in self.metric_names}
 
     def step(self) -> None:
-        ticks = self._step_length or self.ticks_per_step or 1
-        if not (self._has_own_collector() and self.can_measure(ticks)):
-            self.advance(ticks)
-        elif (measured := self.measure(1, ticks))["tick"]:
-            return bridge.add_rows(self.datacollector, measured, [self.time])
-        return self.datacollector.collect(self)
-
-    def can_measure(self, ticks: int) -> bool:
-        """Whether the compiled loop can keep these ticks' metrics: if all are declared, and no change is planned."""
-        schedule = self._schedule
-        return bool(schedule.measured) and schedule.waiting is None and self._timetable.next_tick > self.tick + ticks
-
-    def measure(self, rows: int, every: int) -> dict[str, list]:
-        """Pass `rows` times `every` ticks, and return the tick and each metric after each `every`, if `can_measure`."""
-        return self._schedule.measure(rows, every)  # type: ignore[attr-defined]
+        self._steps.step()
 
     def run(self, ticks: int | None = None) -> None:
         """Take Mesa steps until `ticks` more have passed, cutting the last step short if need be.
@@ -322,26 +278,11 @@ class Model(mesa.Model):
         With no `ticks_per_step`, the steps are long, for speed, and make at most 1,000 rows of data. But they are
         single ticks if you have overridden `step` or have events pending, since those count in steps.
         """
-        ticks = self.default_ticks if ticks is None else _count(ticks, 0, "ticks")
-        end = self.tick + ticks
-        long_step = 10 ** math.ceil(math.log10(max(LONG_STEP / self.work_per_tick(), ticks / 1000, 1)))
-        try:
-            while self.running and not self.interrupted and (left := end - self.tick) > 0:
-                if (
-                    (every := self.ticks_per_step)
-                    and (steps := min(left // every, MOST_STEPS)) > 1
-                    and self._can_skip_steps(steps * every)
-                ):
-                    self._take_steps_in_loop(steps, every)
-                    continue
-                self._step_length = min(self.ticks_per_step or (1 if self._counts_steps() else long_step), left)
-                self.step()
-        finally:
-            self._step_length = None
+        self._steps.run(self.default_ticks if ticks is None else _count(ticks, 0, "ticks"))
 
     def fast_forward(self, ticks: int) -> None:
         """As `run`, for callers that do not read the data collector: metrics can cost more than the ticks between."""
-        if self.ticks_per_step or self._counts_steps() or type(self).run is not Model.run:
+        if self.ticks_per_step or self._steps.counts_steps() or "run" in self._steps.overridden:
             self.run(ticks)
         elif self.running:
             self.advance(ticks)
@@ -402,52 +343,6 @@ class Model(mesa.Model):
         if hasattr(self.state, "stream"):
             self.state.stream[:] = new_stream(seed)
 
-    def _whole_step(self) -> None:
-        """The class's `step`. If that steps the agents itself, as in Mesa, this ends the tick and collects."""
-        if type(self).step is Model.step:
-            return Model.step(self)
-        self._schedule.by_hand = False
-        tick, rows = self.tick, bridge.rows_collected(self.datacollector)
-        type(self).step(self)
-        if self.tick == tick:
-            self._schedule.finish_tick()
-        if self.tick == tick and self.running and not self.interrupted:
-            raise InputError(
-                f"{type(self).__name__}.step must call super().step() or its agents' step, to make ticks pass"
-            )
-        if self._schedule.by_hand and bridge.rows_collected(self.datacollector) == rows:
-            self.datacollector.collect(self)
-        return None
-
-    @property
-    def _measures_as_declared(self) -> bool:
-        cls = type(self)
-        return cls.metrics is Model.metrics and cls.advance is Model.advance
-
-    def _has_own_collector(self) -> bool:
-        collector = self.datacollector
-        return collector is self._own_collector and bridge.collects_only(collector, 1 + len(self.metric_names))
-
-    def _can_skip_steps(self, ticks: int) -> bool:
-        return (
-            self.can_measure(ticks)
-            and self._has_own_collector()
-            and not self._counts_steps()
-            and not bridge.is_watched(self)
-        )
-
-    def _take_steps_in_loop(self, steps: int, every: int) -> None:
-        """What that many Mesa steps would do, with none taken."""
-        began = self.tick
-        measured = self.measure(steps, every)
-        bridge.add_rows(self.datacollector, measured, bridge.skip_steps(self, len(measured["tick"])))
-        if (self.tick - began) % every:  # the run ended within a step
-            bridge.skip_steps(self, 1)
-            self.datacollector.collect(self)
-
-    def _counts_steps(self) -> bool:
-        return type(self).step is not Model.step or bridge.has_events(self)
-
     def _take_own_state(self) -> None:
         checks.check_own_state(self)
         has_stages = len(self.declarations.agent_classes[0].stages()) > 1
@@ -463,32 +358,6 @@ class Model(mesa.Model):
         if not (self._storage and self._storage.minds):
             raise InputError(f"the agents of {type(self).__name__} have no minds: its options need a learner")
         return self._storage.minds
-
-    @property
-    def _option_names(self) -> Iterable[str]:
-        return self.params_class.model_fields
-
-    def _takes(self, name: str) -> bool:
-        """Whether the class has something of its own with this name, which says what assigning to it does."""
-        return hasattr(getattr(type(self), name, None), "__set__")
-
-    def _plan_options(self, changes: Iterable[str]) -> None:
-        for text in changes:
-            tick, options = read_change(text)
-            self._checked(options)
-            self.schedule_change(tick, self._change_options, options)
-
-    def _checked(self, options: dict[str, Any]) -> dict[str, Any]:
-        differing = checked_changes(self.params, self._options, options)
-        if differing and (self._storage is None or self._storage.is_fixed):
-            raise InputError("a model with a state of its own cannot change its options", next(iter(differing)))
-        return differing
-
-    def _change_options(self, options: dict[str, Any]) -> dict[str, Any]:
-        if differing := self._checked(options):
-            self._first_values = {name: getattr(self.params, name) for name in differing} | self._first_values
-            self.settle(**differing)
-        return differing
 
 
 def _count(value: Any, least: int, option: str) -> int:

@@ -166,8 +166,9 @@ class DeclaredSchedule(Schedule):
     @functools.cached_property
     def measured(self) -> tuple[str, ...]:
         model = self.model
-        is_declared = measures.is_declared(model.declarations, model.metric_names) and model._measures_as_declared
-        return model.metric_names if is_declared and not self.overrides("step") else ()
+        is_replaced = self.overrides("step") or model._steps.overridden & {"advance", "metrics"}
+        is_declared = measures.is_declared(model.declarations, model.metric_names)
+        return model.metric_names if is_declared and not is_replaced else ()
 
     def measure(self, rows: int, every: int) -> dict[str, list]:
         """Pass `rows` times `every` ticks, and keep the metrics after each `every`. There are fewer if the run ends."""

@@ -85,7 +85,7 @@ class GridModel(_Drawn):
         steps = HEXAGON if self.hexagonal else SIDES + CORNERS * self.diagonal
         if is_open is None:
             return OpenGrid(steps, width, height, self.torus, self.hexagonal)
-        self.settle(width=width, height=height)
+        self._options.settle({"width": width, "height": height})
         return GridPlaces.joined_by(steps, is_open, self.torus, self.hexagonal)
 
     def _read_map(self) -> np.ndarray | None:

@@ -39,7 +39,7 @@ class Session:
         model, began = self.model, time.perf_counter()
         ticks = min(ticks, self._ticks_in_frame)
         own_step = model.ticks_per_step
-        if not (own_step or model._counts_steps()):
+        if not (own_step or model._steps.counts_steps()):
             model.ticks_per_step = ticks  # one row of data a frame, or full speed would fill the memory
         try:
             model.run(ticks)

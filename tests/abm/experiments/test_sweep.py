@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import abm
+from abm import registry
 from abm.formats.experiment_file import read_cases
 from abm.learners import QLearning, RewardInaction
 from abm.models import AdHoc, Ants
@@ -206,3 +207,38 @@ def test_the_example_experiments_run(abm_command, root, name, settings):
 def test_sobol_indices_of_the_example(root):
     indices = runpy.run_path(str(root / "examples" / "sensitivity.py"))["sobol_indices"](samples=32, workers=1)
     assert indices["slip"] > 0.5 > abs(indices["learner.rate"])
+
+
+@pytest.mark.parametrize("agents", [False, ["energy"]])
+def test_what_is_read_from_the_arrays_is_what_mesas_collector_sees(agents, root, tmp_path):
+    wolf_sheep = registry.load(f"{root / 'examples' / 'wolf_sheep.py'}:WolfSheep")
+    options = {"initial_sheep": 9, "initial_wolves": 9, "grass": False}  # so all die before the end
+    runs = abm.sweep(wolf_sheep, ticks=500, every=3, agents=agents, workers=1, seed=1, out=tmp_path, **options)
+
+    model = wolf_sheep(rng=int(runs.seed[0]), ticks_per_step=3, **options)
+    model.datacollector = collector = mesa.DataCollector(model.datacollector.model_reporters, {"energy": "energy"})
+    collector.collect(model)
+    model.run(500)
+    expected = collector.get_model_vars_dataframe()
+    assert abm.load_table(tmp_path, "series")[list(expected)].to_numpy().tolist() == expected.to_numpy().tolist()
+    if agents:
+        stored, expected = abm.load_table(tmp_path, "agents"), collector.get_agent_vars_dataframe().reset_index()
+        assert stored[["agent", "energy"]].to_numpy().tolist() == expected[["AgentID", "energy"]].to_numpy().tolist()
+
+
+@pytest.mark.parametrize("steps", [False, True])
+def test_reporters_that_a_subclass_of_our_models_adds_are_stored_as_collected(steps):
+    class Watched(AdHoc):
+        count = 3
+
+        def __init__(self, **options):
+            super().__init__(**options)
+            self.datacollector = mesa.DataCollector({"count": "count"})
+
+    class Resetting(Watched):
+        def step(self):
+            self.count = 3
+            super().step()
+            self.count = 0
+
+    assert abm.sweep(Resetting if steps else Watched, **QUICK)["count"].tolist() == [3]
