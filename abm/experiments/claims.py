@@ -114,7 +114,9 @@ class Criterion:
         return self.low <= ours.value <= self.high
 
     def text(self, unit: str) -> str:
-        margin = written(self.margin, unit).replace("%", " percentage point" + "s" * (self.margin != 0.01))
+        margin = written(self.margin, unit).replace(
+            "%", " percentage point" if self.margin == 0.01 else " percentage points"
+        )
         return self.words.format(*(written(figure, unit) for figure in self.figures), margin=margin)
 
 

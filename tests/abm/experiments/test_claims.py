@@ -2,6 +2,7 @@ import math
 from dataclasses import replace
 
 import mesa
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -33,7 +34,7 @@ def test_the_verdict_follows_from_the_estimate(criterion, meets, fails):
 
 
 def test_a_criterion_names_no_impossible_share():
-    assert near(0.9999, within=0.02).text("%") == "within 2 percentage points of 99.99%"
+    assert near(0.9999, within=np.float64(0.02)).text("%") == "within 2 percentage points of 99.99%"
 
 
 def test_intervals_against_textbook_values():
