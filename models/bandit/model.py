@@ -84,7 +84,8 @@ class Bandit(PackableModel):
 
     def probabilities(self) -> np.ndarray:  # type: ignore[override]
         """The chance of each action; for a continuous action, its mean and its deviation."""
-        return (self.observed()[1:3] if self.is_continuous else np.split(self.observed()[1:], 3)[2]).copy()
+        observed = self.observed()
+        return (observed[1:3] if self.is_continuous else observed[-len(self.params.penalties) :]).copy()
 
     def position(self) -> list[float] | None:
         """The point that the path has reached, if the probabilities are few enough to draw one."""

@@ -36,7 +36,8 @@ def new_ground(size: int, wraps: bool) -> tuple[Ground, GridPlaces]:
 
 @rule
 def offset(ground: Ground, here: int, there: int) -> tuple[int, int]:
-    return _shortest(ground, ground.x[there] - ground.x[here]), _shortest(ground, ground.y[there] - ground.y[here])
+    start, end = np.uint64(here), np.uint64(there)  # unsigned, or the compiler allows for counting from the end
+    return _shortest(ground, ground.x[end] - ground.x[start]), _shortest(ground, ground.y[end] - ground.y[start])
 
 
 @rule
@@ -47,10 +48,15 @@ def _shortest(ground: Ground, difference: int) -> int:
 
 
 @rule
+def step_from(ground: Ground, cell: int, action: int) -> int:
+    return ground.destination[np.uint64(cell), np.uint64(action)]
+
+
+@rule
 def random_cell(ground: Ground, stream: Stream) -> int:
     return below(len(ground.x), stream)
 
 
 @rule
 def random_step(ground: Ground, cell: int, stream: Stream) -> int:
-    return ground.destination[cell, below(ground.destination.shape[1], stream)]
+    return step_from(ground, cell, below(ground.destination.shape[1], stream))

@@ -12,7 +12,7 @@ import abm
 from abm import Row, below, rule
 from abm.models.hunt.capture import begin_trial, capture, is_training, pay
 from abm.models.hunt.constants import NO_ACTION, SITUATIONS
-from abm.models.hunt.ground import random_step
+from abm.models.hunt.ground import random_step, step_from
 from abm.models.hunt.senses import observe, situation_of
 from abm.models.hunt.sharing import average_policies, remember, shares_episodes, tell_episode
 
@@ -95,7 +95,7 @@ def act(state: Any, hunter: int, action: int) -> None:
         abm.commit(state, hunter, situation, action, state.agents[hunter].earned, module)
     if shares_episodes(state):
         remember(state, hunter, action)
-    there = state.ground.destination[state.place[hunter], action]
+    there = step_from(state.ground, state.place[hunter], action)
     if not is_blocked(state, there, state.prey):
         abm.move(state, hunter, there)
 

@@ -5,7 +5,7 @@ from typing import Any
 import abm
 from abm import NOWHERE, rule
 from abm.models.hunt.constants import CAPTURE_REWARD, LONGEST_EPISODE, STEP_REWARD
-from abm.models.hunt.ground import DOWN, LEFT, RIGHT, UP, offset, random_cell, random_step
+from abm.models.hunt.ground import DOWN, LEFT, RIGHT, UP, offset, random_cell, random_step, step_from
 from abm.models.hunt.senses import in_sight, sighting, situation_of
 
 
@@ -66,7 +66,7 @@ def watch_expert(state: Any, hunter: int) -> None:
         seen = prey if in_sight(state, expert, prey, state.params.depth) else NOWHERE
         state.views[hunter, 0] = sighting(state, expert, seen)
         remember(state, hunter, action)
-        expert = ground.destination[expert, action]
+        expert = step_from(ground, expert, action)
         if expert != prey:
             prey = random_step(ground, prey, stream)
     state.views[hunter, 0] = own_view

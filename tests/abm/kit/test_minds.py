@@ -54,6 +54,18 @@ class House(abm.LearningGridModel):
         self.add(Mouse, 3, mood=[0, 0, 1])
 
 
+@pytest.mark.exhaustive
+def test_a_kind_averages_its_own_minds_unless_it_shares_them():
+    model = after(20, House(rng=1))
+    before = [model.probabilities(row, 1) for row in range(6)]
+    model.call(abm.average_minds, model.state, 1)
+    expected = [*[np.mean(before[:3], axis=0)] * 3, *before[3:]]
+    assert before[0].tolist() != before[2].tolist()
+    assert np.hstack([model.probabilities(row, 1) for row in range(6)]) == pytest.approx(np.hstack(expected))
+    with pytest.raises(abm.InputError, match="automata of their own"):
+        model.call(abm.average_minds, model.state, 4)
+
+
 def test_each_kind_has_its_own_learner_mask_and_settings():
     model = House(rng=1)
     cats, mice = model.agents.to_list()[:3], model.agents.to_list()[3:]

@@ -13,7 +13,7 @@ from abm.registry import registered
 
 WILD = st.sampled_from([-1, -2, 2**31 - 1, 2**31, 2**32, 2**32 + 1, -(2**31), 2**62, -(2**63), 10**9, 99])
 NUMBERS = st.integers(0, 11) | WILD
-OPERATIONS = 24
+OPERATIONS = 25
 
 
 @abm.rule
@@ -73,6 +73,8 @@ def meddle(state, operation, a, b, c):
     elif operation == 22:
         for cell in abm.cells_near(state, a, b):
             state.sugar[cell] = abm.crowd(state, c) + abm.distance(state, cell, c)
+    elif operation == 23:
+        abm.average_minds(state, a)
     else:
         abm.chances(state, a, b)[c] = 0.5
 
