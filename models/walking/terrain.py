@@ -65,6 +65,12 @@ class Terrain:
         return self.cost
 
 
+class MapPlaces(GridPlaces):
+    """Rules see it as they see a network, so that the walk is compiled once for both."""
+
+    geometry = Places.geometry
+
+
 @dataclass
 class MapTerrain(Terrain):
     """Walls are cells that start closed, so they can be opened too."""
@@ -78,7 +84,7 @@ class MapTerrain(Terrain):
             raise InputError(f"a map's moves cost their distance, or hops, not {weight!r}", "weight")
         is_open, marks = read_map(given)
         require_memory(BYTES_PER_CELL * is_open.size, f"a map of {is_open.size:,} cells")
-        grid = GridPlaces.joined_by(EIGHT_MOVES, np.ones_like(is_open))
+        grid = MapPlaces(**vars(GridPlaces.joined_by(EIGHT_MOVES, np.ones_like(is_open))))
         grid.closed[:] = ~is_open.ravel()
         step = grid.xy(grid.target) - grid.xy(grid.source)
         cost = np.hypot(*step.T) if weight == "distance" else np.ones(len(step))
