@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from abm.engine import mistakes
+from abm.engine.rules import Caller
 from abm.errors import InputError, suggest
 
 type Setting = float | str | Callable[[Any], float]  # a number, the name of an option, or a function of the model
@@ -98,6 +99,8 @@ class PerAgent(Value):
     def __set__(self, agent: Any, value: Any) -> None:
         agent.require_alive()
         fill(self.column(agent.model.state)[agent.row : agent.row + 1], value, self.name)
+        if self.dtype.kind in "iu" and agent.model._schedule.call.trusting:  # a rule may use it as an index
+            agent.model._schedule.call = Caller()
 
 
 @dataclasses.dataclass(eq=False, kw_only=True)

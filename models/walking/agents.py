@@ -54,4 +54,4 @@ class Walker(abm.Agent):
             model.call(rules.cross, model.state, self.row, here, int(leads_there.argmax()))
         elif place != here:
             super().go_to(place)
-            self.came_from = place
+            model.state.agents["came_from"][self.row] = place

@@ -155,6 +155,15 @@ def test_a_new_seed_reaches_the_ants_habits(snapshot):
     assert snapshot(model.state) == snapshot(after(300).state)
 
 
+@pytest.mark.exhaustive
+def test_a_nest_that_does_not_exist_is_an_error_and_no_crash():
+    model = Colonies(rng=1)
+    next(iter(model.agents)).nest = 2**31 - 1
+    model.scouting = 0.1
+    with pytest.raises(IndexError):
+        model.run(3000)
+
+
 def test_a_colony_takes_no_more_ants():
     model = Colonies()
     for add in (lambda: model.add(Ant), lambda: Ant.create_agents(model, 2)):
