@@ -10,6 +10,7 @@ import psutil
 from abm.errors import InputError
 
 ROOT = Path("/")
+TRIFLE = 2**23  # bytes. Asking the system what is free would take longer than making a model as small as this.
 # Containers and batch systems limit memory through Linux's control groups. For each version of those: the folder,
 # the files that hold the limit and the use, and the prefix of the lines in memory.stat that count the files cached.
 _VERSION_1 = "sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"
@@ -18,6 +19,8 @@ _VERSION_2 = "sys/fs/cgroup", "memory.max", "memory.current", ""
 
 def require_memory(size: float, what: str, option: str | None = None) -> None:
     """Raise unless `size` bytes are free for `what`."""
+    if size <= TRIFLE:
+        return
     free, where = min(_allowances())
     if size > free:
         raise InputError(

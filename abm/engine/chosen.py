@@ -17,6 +17,9 @@ class Chosen:
     number: int
     texts: tuple[str, ...]
 
+    def _form(self) -> tuple:
+        return Chosen, self.texts
+
 
 class _ChosenType(types.Type):
     def __init__(self, texts: tuple[str, ...]) -> None:

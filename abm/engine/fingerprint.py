@@ -8,6 +8,7 @@ import dis
 import enum
 import functools
 import hashlib
+import operator
 import sys
 import sysconfig
 import uuid
@@ -23,6 +24,8 @@ from numba.core.dispatcher import Dispatcher
 from numba.core.typing.templates import builtin_registry
 from numba.extending import _Intrinsic
 
+from abm.engine.recall import depend_on, watched
+
 # No rule names the engine's extensions of Numba, so its files count whole, but for those that only explain mistakes.
 _ONLY_EXPLAIN = ("compile_errors", "diagnosis", "mistakes")
 _ENGINE_FILES = [path for path in sorted(Path(__file__).parent.glob("*.py")) if path.stem not in _ONLY_EXPLAIN]
@@ -30,7 +33,7 @@ _ENGINE = hashlib.sha256(b"".join(path.read_bytes() for path in _ENGINE_FILES)).
 _COVERED_BY_VERSION = ("builtins", "math", "cmath", "_operator", "llvmlite", "numba", "numpy")
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _PLAIN = {NoneType, EllipsisType, bool, int, float, complex, str, bytes, range}  # their repr says all
-_USERS_CODE = object()
+_USERS_CODE, _ABSENT = object(), object()
 
 type Definition = FunctionType | Dispatcher | type
 
@@ -85,15 +88,19 @@ class _Walk:
             case np.ndarray() | np.generic():
                 if value.dtype.hasobject:
                     raise IndescribableError("a fingerprint cannot describe an array of objects")
-                layout = type(value).__name__, value.dtype, value.shape, value.strides
-                return layout, hashlib.sha256(value.tobytes()).hexdigest()
+                contents = _contents(value)
+                if isinstance(value, np.ndarray | np.void):
+                    depend_on(lambda: _contents(value) == contents)
+                return contents
             case np.dtype():
                 return value
             case tuple() | list():
+                depend_on(lambda: isinstance(value, tuple))  # what may change unseen is described afresh each time
                 return type(value).__name__, getattr(value, "_fields", ()), self.describe(tuple(value))
             case slice():
                 return "slice", self.describe((value.start, value.stop, value.step))
             case frozenset() | set():
+                depend_on(lambda: isinstance(value, frozenset))
                 return "set", sorted(repr(self.describe(item)) for item in value)
             case dict():
                 return "dict", self.describe(list(value.items()))
@@ -153,7 +160,10 @@ class _Walk:
         if isinstance(value, enum.EnumType):
             return _hash([name, self.describe(tuple(value))])
         if isinstance(value, type):
-            return _hash([name, getattr(value, "_fields", ()), self.describe(_rule_methods(value))])
+            methods = _rule_methods(value)
+            if not is_built_in(value):
+                depend_on(lambda: _rule_methods(value) == methods)
+            return _hash([name, getattr(value, "_fields", ()), self.describe(methods)])
         if not is_built_in(value):  # Numba may reach it through any extension, which we cannot follow
             raise IndescribableError(f"a fingerprint cannot describe the plain function {value.__qualname__}")
         if Path(value.__code__.co_filename) in _ENGINE_FILES:
@@ -163,12 +173,13 @@ class _Walk:
         return _hash([name, own, [self._read(typer) for typer in _typers(value)]])
 
     def _function(self, function: FunctionType) -> list:
-        code, enclosed = function.__code__, _enclosed(function)
-        described = [_code_hash(code), self._read(function.__defaults__), self._read(function.__kwdefaults__)]
+        look: Any = operator.call if is_built_in(function) else watched
+        code, *defaults = (look(getattr, function, part) for part in ("__code__", "__defaults__", "__kwdefaults__"))
+        described = [_code_hash(code), *map(self._read, defaults)]
         for is_global, name, attributes in _paths_read(code):
-            scope = function.__globals__ if is_global else enclosed
-            if name in scope:
-                described.append((name, self._read(scope[name], attributes, code)))
+            value = look(function.__globals__.get, name, _ABSENT) if is_global else look(_in_cell, function, name)
+            if value is not _ABSENT:
+                described.append((name, self._read(value, attributes, code)))
         return described
 
     def _read(self, value: Any, attributes: tuple[str, ...] = (), reader: CodeType | None = None) -> Any:
@@ -183,15 +194,19 @@ class _Walk:
         if value.__name__.partition(".")[0] != "abm":
             self.hangs_on.add(_USERS_CODE)
         if attributes:
-            return self._read(getattr(value, attributes[0], None), attributes[1:], reader)
+            return self._read(watched(getattr, value, attributes[0], None), attributes[1:], reader)
         # The module is kept in a variable, so the code may ask it for any name that it knows.
         names = [name for inner in _nested(reader) for name in inner.co_names] if reader else []
-        found = [(name, getattr(value, name)) for name in names if hasattr(value, name)]
-        return [(name, self._read(member)) for name, member in found] if reader else _token(value)
+        found = [(name, watched(getattr, value, name, _ABSENT)) for name in names]
+        return [(name, self._read(held)) for name, held in found if held is not _ABSENT] if reader else _token(value)
 
 
 def _hash(description: Any) -> str:
     return hashlib.sha256(repr(description).encode()).hexdigest()[:32]
+
+
+def _contents(array: np.ndarray | np.generic) -> tuple:
+    return type(array).__name__, array.dtype, array.shape, array.strides, hashlib.sha256(array.tobytes()).hexdigest()
 
 
 @functools.lru_cache(4096)
@@ -235,10 +250,10 @@ def _is_rule(member: Any) -> bool:
     return callable(member) and "dispatcher" in getattr(member, "__dict__", ())
 
 
-def _rule_methods(cls: type) -> list[tuple[str, Any]]:
+def _rule_methods(cls: type) -> tuple[tuple[str, Any], ...]:
     members = {name: member for base in reversed(cls.__mro__[:-1]) for name, member in vars(base).items()}
     bare = ((name, member.fget if type(member) is property else member) for name, member in members.items())
-    return [(name, member) for name, member in bare if _is_rule(member)]
+    return tuple((name, member) for name, member in bare if _is_rule(member))
 
 
 def _typers(function: FunctionType) -> list[Any]:
@@ -250,6 +265,10 @@ def _typers(function: FunctionType) -> list[Any]:
 def _enclosed(function: FunctionType) -> dict[str, Any]:
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     return {name: cell.cell_contents for name, cell in cells}
+
+
+def _in_cell(function: FunctionType, name: str) -> Any:
+    return _enclosed(function).get(name, _ABSENT)
 
 
 @functools.lru_cache(4096)

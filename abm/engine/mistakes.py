@@ -105,8 +105,15 @@ def require_rule(cls: type, name: str, arguments: tuple[str, ...], member: Any =
     if function is member:
         shown = function.__qualname__.rpartition("<locals>.")[2]
         raise InputError(f"{place}: put @abm.rule above {shown}, so that it is compiled")
+    if not _can_take(function, function.__code__, arguments):
+        wanted, found = ", ".join(arguments), ", ".join(inspect.signature(function).parameters)
+        raise InputError(f"{place}: {cls.__name__}.{name} must take ({wanted}), not ({found})")
+
+
+@functools.lru_cache(1024)
+def _can_take(function: Any, _version: Any, arguments: tuple[str, ...]) -> bool:
     try:
         inspect.signature(function).bind(*arguments)
     except TypeError:
-        wanted, found = ", ".join(arguments), ", ".join(inspect.signature(function).parameters)
-        raise InputError(f"{place}: {cls.__name__}.{name} must take ({wanted}), not ({found})") from None
+        return False
+    return True

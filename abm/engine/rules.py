@@ -8,7 +8,7 @@ from typing import Any, cast
 import numba
 from numba.core.errors import NumbaError
 
-from abm.engine import cache, compile_errors, fault_lines
+from abm.engine import cache, compile_errors, fault_lines, recall
 from abm.engine.fingerprint import fingerprint, is_built_in, reaches_users_code
 from abm.engine.pipeline import RulePipeline
 from abm.errors import InputError
@@ -19,6 +19,7 @@ UNCHECKED = {"_nrt": False, "forceinline": True, "error_model": "numpy", "pipeli
 CHECKED = UNCHECKED | {"boundscheck": True}
 
 _trusting = contextvars.ContextVar("trusting", default=False)  # while code with no user's rule in it is compiled
+_found: dict[tuple, tuple[Callable[..., Any], list[recall.Condition]]] = {}
 
 
 class Rule:
@@ -69,18 +70,26 @@ def compiled(function: Callable[..., Any], *examples: Any, trusting: bool = Fals
     Every index is checked, in our rules as in a user's, since a user's rule can write anything into the state. The
     checks can cost a fifth of the speed, so `trusting` leaves them out of code that is all our own.
     """
-    chosen = cast(Rule, function)
+    call = function, trusting, numba.config.BOUNDSCHECK, recall.form_of(examples)
+    if not (known := _found.get(call)) or not all(holds() for holds in known[1]):
+        known = _found[call] = _find(cast(Rule, function), examples, trusting)
+    return known[0]
+
+
+def _find(chosen: Rule, examples: tuple, trusting: bool) -> tuple[Callable[..., Any], list[recall.Condition]]:
     try:
-        signature = tuple(numba.typeof(example) for example in examples)
-        trusting = trusting and not numba.config.BOUNDSCHECK and not reaches_users_code(chosen, signature)
-        sources, context = fingerprint(chosen, signature, trusting), contextvars.copy_context()
+        with recall.gathering_conditions() as conditions:
+            signature = tuple(numba.typeof(example) for example in examples)
+            trusting = trusting and not numba.config.BOUNDSCHECK and not reaches_users_code(chosen, signature)
+            sources = fingerprint(chosen, signature, trusting)
+        context = contextvars.copy_context()
         context.run(_trusting.set, trusting)
         code = context.run(cache.entry_point, chosen.function, signature, UNCHECKED if trusting else CHECKED, sources)
     except NumbaError as error:
         raise InputError(compile_errors.explain(error)) from None  # Numba's report stays in its __context__
     except InputError as error:
         raise error.with_traceback(None) from None  # without the compiler's many frames
-    return fault_lines.naming_the_line(code)
+    return fault_lines.naming_the_line(code), conditions
 
 
 class Caller:

@@ -22,6 +22,8 @@ def as_seed(rng: Any) -> int:
     """The whole number that was given, or one drawn from the operating system or from anything that NumPy can seed."""
     if rng is None:
         return secrets.randbelow(SEED_LIMIT)
+    if type(rng) is int and rng >= 0:
+        return rng
     try:
         generator = np.random.default_rng(rng)
     except (TypeError, ValueError):

@@ -20,6 +20,7 @@ from numba.extending import NativeValue, models, register_model, typeof_impl, un
 
 from abm.engine.fingerprint import fingerprint, reaches_users_code
 from abm.engine.iteration import Cursor, lower_iteration
+from abm.engine.recall import form_of
 from abm.engine.rules import Rule
 from abm.errors import InputError
 
@@ -38,6 +39,10 @@ class Struct:
     If `_lender` names an attribute that is a record, its fields count as the struct's own, and can be assigned.
     If that is an array of records, each column goes through the rule `_lent(self, column)`.
     """
+
+    def _form(self) -> tuple:
+        fields = vars(self)
+        return type(self), *fields, *map(form_of, fields.values())
 
 
 class Bundle(Struct):

@@ -16,17 +16,25 @@ class Values:
     """One record. Python and rules alike read and assign its fields as attributes."""
 
     def __init__(self, **initial: Any) -> None:
-        layout = [(name, np.asarray(value).dtype, np.shape(value)) for name, value in initial.items()]
-        vars(self)["_record"] = np.array(tuple(initial.values()), np.dtype(layout, align=True))
+        layout = tuple((name, (array := np.asarray(value)).dtype, array.shape) for name, value in initial.items())
+        vars(self)["_record"] = np.array(tuple(initial.values()), _record_type(layout))
 
     def __getattr__(self, name: str) -> Any:
-        if name not in (getattr(vars(self).get("_record"), "dtype", np.dtype([])).fields or ()):
+        if name == "_record" or name not in self._record.dtype.fields:
             raise AttributeError(name)
         field = self._record[name]
         return field if field.ndim else field.item()
 
     def __setattr__(self, name: str, value: Any) -> None:
         self._record[name] = value
+
+    def _form(self) -> tuple:
+        return Values, self._record.dtype
+
+
+@functools.cache
+def _record_type(layout: tuple) -> np.dtype:
+    return np.dtype(list(layout), align=True)
 
 
 class _ValuesType(types.Record):

@@ -43,9 +43,10 @@ def check_names(cls: Any, base: type, layout: Any) -> None:
 
 def check_rules(model: Any) -> None:
     for name in ("begin_tick", "end_tick"):
-        mistakes.require_rule(type(model), name, ("state",))
+        if getattr(type(model), name) is not nothing:
+            mistakes.require_rule(type(model), name, ("state",))
     cell_rule = type(model).cell_rule
-    for stage in cell_rule if isinstance(cell_rule, tuple) else [None]:
+    for stage in cell_rule if isinstance(cell_rule, tuple) else [None] * (cell_rule is not nothing):
         mistakes.require_rule(type(model), "cell_rule", ("state", "cell"), stage)
     is_of_cells = not model.declarations.has_agents and cell_rule is not nothing
     for cls in () if is_of_cells else model.declarations.agent_classes:

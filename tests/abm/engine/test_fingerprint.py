@@ -6,6 +6,7 @@ import pkgutil
 import sys
 from types import ModuleType
 
+import numba
 import numpy as np
 import pytest
 
@@ -13,7 +14,10 @@ import abm
 from abm import registry
 from abm.engine import fingerprint as module
 from abm.engine.fingerprint import IndescribableError, fingerprint
+from abm.engine.recall import form_of, gathering_conditions
 from abm.engine.rules import Rule
+from abm.engine.values import Values
+from abm.kit.state import Options
 
 HEADER = """
 import dataclasses, enum, functools, abm, numba, numba.extending, numpy as np
@@ -62,6 +66,51 @@ def test_a_change_counts_however_it_is_reached(way, package):
     text = (WAYS_TO_REACH_A_NUMBER | EXTENSIONS)[way]
     first, changed, again = (fingerprint(defined(text, package, number)["top"]) for number in (2, 3, 2))
     assert first == again != changed
+
+
+CHANGES_IN_PLACE = {
+    "global": ("SIZE = 2\ntop = rule(lambda: SIZE)", "SIZE = 3"),
+    "new global": ("top = rule(lambda: abs(1))", "abs = rule(lambda a: 3)"),
+    "rule": ("inner = rule(lambda: 2)\ntop = rule(lambda: inner())", "inner = rule(lambda: 3)"),
+    "array": ("TABLES = (np.array([2]),)\ntop = rule(lambda: TABLES[0][0])", "TABLES[0][0] = 3"),
+    "record": ("ONE = np.zeros(1, [('a', 'i8')])[0]\ntop = rule(lambda: ONE.a)", "ONE['a'] = 3"),
+    "code": ("top = rule(lambda: 2)", "top.function.__code__ = (lambda: 3).__code__"),
+    "default": ("top = rule(lambda a=2: a)", "top.function.__defaults__ = (3,)"),
+    "closure": ("top = (lambda a: rule(lambda: a))(2)", "top.function.__closure__[0].cell_contents = 3"),
+    "module": ("other.size = 2\ntop = rule(lambda: other.size)", "other.size = 3"),
+    "module in a variable": ("other.size = 2\ntop = rule(lambda: (held := other, held.size)[1])", "other.size = 3"),
+    "method": ("class Base(Struct): pass\nclass top(Base): pass", "Base.get = rule(lambda self: 3)"),
+}
+
+
+@pytest.mark.parametrize("way", CHANGES_IN_PLACE)
+def test_a_fingerprints_conditions_hold_until_it_changes(way):
+    text, change = CHANGES_IN_PLACE[way]
+    names = defined(text, "mine", 0)
+    with gathering_conditions() as conditions:
+        before = fingerprint(names["top"])
+    assert all(holds() for holds in conditions)
+    exec(change, names)
+    assert fingerprint(names["top"]) != before
+    assert not all(holds() for holds in conditions)
+
+
+@pytest.mark.parametrize("value", ["[2]", "{2}", "{2: 3}", "Struct()"])
+def test_a_value_that_can_change_unseen_is_never_taken_on_trust(value):
+    with gathering_conditions() as conditions:
+        fingerprint(defined(f"VALUE = {value}\ntop = rule(lambda: VALUE)", "mine", 0)["top"])
+    assert not all(holds() for holds in conditions)
+
+
+def test_values_of_one_form_have_one_type():
+    table, frozen = np.zeros((3, 4)), np.zeros((3, 4))
+    frozen.flags.writeable = False
+    values = [1, 2, 2**63, 1.0, True, None, "a", np.int32(1), np.uint32(1), (1,), (1.0,), ((1,),), abm.uniform]
+    values += [abm.normal, table, frozen, table.T, table[:, :2], table[0], table.astype(int), Values(a=1), Values(b=1)]
+    values += [Values(a=1.0), Options(a=1), Options(b=1), Options(a=1.0), Options(a=1, b=1), Options(b=1, a=1)]
+    for one, other in itertools.combinations(values, 2):
+        assert form_of(one) != form_of(other) or numba.typeof(one) == numba.typeof(other)
+    assert form_of(Options(a=1, b=np.zeros(2))) == form_of(Options(a=2, b=np.ones(3)))
 
 
 def test_a_public_name_is_followed_even_before_its_first_use(monkeypatch):
