@@ -92,7 +92,7 @@ def as_cell(value: Any) -> tuple[int, int]:
 Cell = Annotated[tuple[int, int], pydantic.BeforeValidator(as_cell)]
 
 
-CHANGEABLE = object()
+CHANGEABLE = "changeable"  # a text, which still compares equal once a sweep has pickled the options' class
 _Type = TypeVar("_Type")
 Changeable = Annotated[_Type, CHANGEABLE]  # as in `slip: Changeable[float]`: an option that may change during a run
 

@@ -87,7 +87,8 @@ class Schedule:
             self._open()
         agents = self.model._views.make_agents()
         for row in self._rows_in_turn():
-            self._give_turn(agents[row], agents[row].step)
+            if (agent := agents.get(row)) is not None:  # one that has died in this tick may be gone already
+                self._give_turn(agent, agent.step)
         self._close()
 
     def _give_turn(self, agent: Agent, step: Callable[[], Any]) -> Any:
@@ -166,7 +167,7 @@ class DeclaredSchedule(Schedule):
     @functools.cached_property
     def measured(self) -> tuple[str, ...]:
         model = self.model
-        is_replaced = self.overrides("step") or model._steps.overridden & {"advance", "metrics"}
+        is_replaced = self.overrides("step") or self._must_see_births() or model._steps.overridden & {"advance", "metrics"}
         is_declared = measures.is_declared(model.declarations, model.metric_names)
         return model.metric_names if is_declared and not is_replaced else ()
 

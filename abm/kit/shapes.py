@@ -27,7 +27,7 @@ from abm.spaces.network import ChangingNetwork, NetworkPlaces
 BYTES_PER_CELL = 150  # for a grid's links, while they are listed
 MOST_CELLS = 2**31 - 1
 
-_WALLS = object()
+_WALLS = "walls"  # a text, as CHANGEABLE is
 Map = Annotated[MapSource | None, _WALLS]  # the type of the option `map`. One of another type is a model's own affair.
 
 

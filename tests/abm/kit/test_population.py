@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from abm import InputError, Model, memory, registry, rule, spawn
+from abm import InputError, Model, memory, per_agent, registry, rule, spawn
 from abm.engine.log import Log
 from abm.engine.streams import new_stream, normal
 
@@ -155,3 +155,30 @@ def fill_normal(out, stream):
 def test_normal_draws_are_normal():
     fill_normal(draws := np.zeros(50_000), new_stream(1))
     assert stats.kstest(draws, "norm").pvalue > 0.001
+
+
+def test_an_agents_step_may_remove_one_agent_and_make_another():
+    turns = []
+
+    class Usurper(YeastCell):
+        def step(self):
+            turns.append((self.model.tick, self.unique_id))
+            self.random.choice([other for other in self.model.agents if other is not self]).remove()
+            Usurper(self.model)
+
+    model = after(5, Yeast(agent_class=Usurper, rng=1))
+    assert model.population == len(model.agents) == 10
+    assert len(set(turns)) == len(turns) == model.state.population.counts.last_id - 10
+
+
+def test_a_row_of_data_has_what_a_users_init_has_given_the_newborn():
+    class Marked(YeastCell):
+        generation = per_agent(0, shown=True)
+
+        def __init__(self, model):
+            super().__init__(model)
+            self.generation = 7
+
+    shown = type("Shown", (Yeast,), {"metric_names": (), "agent_class": Marked})
+    model = after(4, shown(rng=1, budding=1, ticks_per_step=1))
+    assert model.datacollector.model_vars["mean_generation"] == [7] * 5

@@ -1,5 +1,6 @@
 """Grids, against Mesa's neighbourhoods and NetworkX's distances."""
 
+import cloudpickle
 import networkx as nx
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from mesa.discrete_space import HexGrid, OrthogonalMooreGrid, OrthogonalVonNeuma
 from scipy import stats
 
 import abm
+from abm.kit.options import checked_changes
 
 
 @abm.rule
@@ -156,3 +158,14 @@ def test_a_cell_never_holds_more_than_its_capacity_and_empty_ones_are_drawn_even
     (row,) = model.add(Hopper)
     with pytest.raises(abm.InputError, match="cell is full"):
         model.call(push, model.state, row, int(model.state.place[0]))
+
+
+def test_options_that_are_sent_to_a_sweeps_worker_keep_their_map_and_can_still_change():
+    class Own(abm.GridParams):
+        pace: abm.Changeable[int] = 1
+
+    sent = cloudpickle.loads(cloudpickle.dumps(Own))
+    model = object.__new__(type("Sent", (Board,), {"params_class": sent}))
+    model.params = sent(map=np.array([[True, False]]))
+    assert model._read_map().shape == (1, 2)
+    assert checked_changes(sent(), {}, {"pace": 2}) == {"pace": 2}
