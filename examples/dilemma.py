@@ -54,6 +54,7 @@ class Player(abm.GridAgent):
 class Dilemma(abm.GridModel):
     params_class, default_ticks, torus, diagonal = DilemmaParams, 50, True, True
     players = abm.kind(Player)
+    chart = abm.Chart("players", ("cooperating",))
 
     @property
     def shuffled(self):

@@ -40,6 +40,7 @@ class Flocking(abm.ContinuousModel):
     params_class, default_ticks = FlockingParams, 100
     torus, births_per_agent = True, 0
     birds = abm.kind(Bird)
+    chart = abm.Chart("birds in sight", ("mean_seen",))
 
     def populate(self):
         self.add(Bird, self.params.birds_count)

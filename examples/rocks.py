@@ -53,7 +53,7 @@ class Robot(abm.GridAgent):
 
 
 class Rocks(abm.GridModel):
-    params_class, end_tick = RocksParams, stop_when_done
+    params_class, default_ticks, end_tick = RocksParams, 20_000, stop_when_done
     robots = abm.kind(Robot)
     crumbs = abm.per_cell(0, shown=True)
     rocks = abm.per_cell(0, shown=True)
