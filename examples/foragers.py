@@ -20,14 +20,15 @@ ROOMS = [
     "####..###########..###########..####",
 ] * 3
 STEPS = ((0, -1), (1, 0), (0, 1), (-1, 0))
-BIRTH_ENERGY, MEAL = 200, 20  # a forager uses 1 in each tick
+BIRTH_ENERGY, MEAL = 200, 50  # a forager uses 1 in each tick
 
 
 class ForagersParams(abm.LearningGridParams):
     map: abm.Map = Field(ROOMS, description="Walls: a Moving AI map or a text drawing.")
     learner: Any = Field("q", description="The learning rule. It needs a rate, unless it is `random`.")
     founders: int = Field(50, ge=1, description="How many foragers there are at first.")
-    growth: abm.Changeable[float] = Field(0.005, ge=0, le=1, description="A cell's chance to grow food, in a tick.")
+    growth: abm.Changeable[float] = Field(0.002, ge=0, le=1, description="A cell's chance to grow food, in a tick.")
+    rot: abm.Changeable[float] = Field(0.03, ge=0, le=1, description="The chance that food rots, in a tick.")
     spread: abm.Changeable[float] = Field(0.5, ge=0, le=1, description="The share of scent that drifts, in a tick.")
     fade: abm.Changeable[float] = Field(0.2, ge=0, le=1, description="The share of scent that is lost, in a tick.")
     mutation: abm.Changeable[float] = Field(0.1, ge=0, le=1, description="The chance that a child's rate mutates.")
@@ -35,7 +36,8 @@ class ForagersParams(abm.LearningGridParams):
 
 @abm.rule
 def grow_and_smell(state, cell):
-    state.food[cell] |= abm.uniform(state.stream) < state.params.growth
+    luck = abm.uniform(state.stream)
+    state.food[cell] = luck >= state.params.rot if state.food[cell] else luck < state.params.growth
     state.scent[cell] += state.food[cell]
 
 

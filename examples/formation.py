@@ -14,7 +14,7 @@ from abm.learners import QLearning
 
 class FormationParams(abm.LearningGridParams):
     width: int = 15
-    height: int = 10
+    height: int = 14
     players_count: int = Field(7, ge=2, description="How many players there are, and how many posts.")
     round_ticks: int = Field(15, ge=1, description="How long they have to reach their posts.")
     learner: Any = Field("q", description="The learning rule: a name from `abm list`, or file.py:Name for your own.")
@@ -63,10 +63,12 @@ class Formation(abm.LearningGridModel):
         count, width, height = self.params.players_count, self.params.width, self.params.height
         if count > width:
             raise abm.InputError(f"a field {width} cells wide has room for {width} posts", "players_count")
-        across = (np.arange(count) + 0.5) / count
-        x, y = (across * width).astype(int), ((0.25 + abs(across - 0.5)) * height + 0.01).astype(int)
-        return {"posts": y * width + x}
+        aside = (np.arange(count) - (count - 1) / 2) / count  # from the middle, as a share of the width
+        x, y = (0.5 + aside) * width, (0.25 + abs(aside)) * height
+        return {"posts": y.astype(int) * width + x.astype(int)}
 
     def populate(self):
+        if self.places.closed[self.state.posts].any():
+            raise abm.InputError("has a wall on one of the posts", "map")
         self.state.post[self.state.posts] = True
         self.add(Player, self.params.players_count)

@@ -1,4 +1,4 @@
-"""Conway's Game of Life (Gardner 1970), with the defaults of Mesa's example. Try: abm view examples/life.py:Life"""
+"""Conway's Game of Life (1970), with the defaults of Mesa's example. Try: abm view examples/life.py:Life"""
 
 from pydantic import Field
 

@@ -1,4 +1,4 @@
-"""Steels's rock collectors (1990): robots that know nothing of each other cooperate through the crumbs that they drop.
+"""Steels's rock collectors (1989): robots that know nothing of each other cooperate through the crumbs that they drop.
 
 Try: abm view examples/rocks.py:Rocks
 """
@@ -6,6 +6,8 @@ Try: abm view examples/rocks.py:Rocks
 from pydantic import Field
 
 import abm
+
+MOST_CRUMBS = 10  # in a cell, so that a trail does not long outlast its heap
 
 
 class RocksParams(abm.GridParams):
@@ -25,7 +27,7 @@ def collect(state, row):
         me.laden = False
         state.delivered += 1
     elif me.laden:
-        state.crumbs[cell] += state.params.dropped
+        state.crumbs[cell] = min(state.crumbs[cell] + state.params.dropped, MOST_CRUMBS)
         abm.move(state, row, abm.step_toward(state, cell, state.ship))
     elif state.rocks[cell]:
         me.laden = True
@@ -57,7 +59,7 @@ class Rocks(abm.GridModel):
     robots = abm.kind(Robot)
     crumbs = abm.per_cell(0, shown=True)
     rocks = abm.per_cell(0, shown=True)
-    ship = abm.per_model(0)  # its cell. Robots find it by its radio signal.
+    ship = abm.per_model(0)  # its cell, in the middle. Robots find it by its radio signal.
     delivered = abm.per_model(0, shown=True)
     chart = abm.Chart("rocks", ("delivered", "rocks"))
 

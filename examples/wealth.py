@@ -1,4 +1,4 @@
-"""Boltzmann wealth (Drăgulescu and Yakovenko 2000): fair gifts of one coin make a few rich and many penniless.
+"""Boltzmann wealth (Drăgulescu and Yakovenko 2002): fair gifts of one coin make a few rich and many penniless.
 
 It has the rules and defaults of Mesa's example. Try: abm view examples/wealth.py:Wealth
 """
