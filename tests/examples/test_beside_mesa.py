@@ -90,7 +90,9 @@ def test_the_dilemma_in_a_fixed_order_is_exactly_mesas_once_no_scores_are_tied(e
 
 def test_sugarscape(example, agreement):
     ticks, sugarscape = (1, 3, 10, 20), module_of(example("sugarscape"))
-    expected = series((mesas.SugarscapeG1mt(rng=seed) for seed in range(30)), ["#Traders", "Trade Volume", "Price"], ticks)
+    expected = series(
+        (mesas.SugarscapeG1mt(rng=seed) for seed in range(30)), ["#Traders", "Trade Volume", "Price"], ticks
+    )
 
     @abm.rule
     def trade_once_with_each(state, row):

@@ -84,7 +84,9 @@ def test_the_study_finds_that_foragers_learn_and_finds_nothing_when_they_cannot(
     assert shares.loc["q"].iloc[0] + 0.2 < shares.loc["q"].iloc[-1]
     learners, walkers = runs[runs.learner == "q"], runs[runs.learner == "random"]
     assert learners.mean_rate.max() < 0.4 < walkers.mean_rate.mean()
-    assert stats.ttest_ind(*(rates for _, rates in learners.groupby("fade").mean_rate), alternative="less").pvalue < 0.01
+    assert (
+        stats.ttest_ind(*(rates for _, rates in learners.groupby("fade").mean_rate), alternative="less").pvalue < 0.01
+    )
 
     def have_learned(runs):
         is_above_chance = stats.binomtest(int(runs.following.sum()), int(runs.foragers.sum()), 1 / 4, "greater")
