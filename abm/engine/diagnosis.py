@@ -209,6 +209,8 @@ def _no_such_operation(operation: Any, name: str, arguments: list[Any]) -> str:
     reason = f"cannot work out {name}({', '.join(map(plain, arguments))})."
     if types.none in arguments:
         return f"{reason} Does a rule lack a return?"
+    if operation is float and arguments == [types.boolean]:
+        return f"{reason} Multiply the flag by 1.0."
     if operation in (operator.getitem, operator.setitem):
         return f"{reason} Check the arguments, the number of indices, and that each is whole: use // and not /."
     return f"{reason} Check the types of the arguments."

@@ -37,7 +37,7 @@ class Struct:
     - `_seen_from(self, owner)` is what a rule gets in its place, when it is an attribute of `owner`.
 
     If `_lender` names an attribute that is a record, its fields count as the struct's own, and can be assigned.
-    If that is an array of records, each column goes through the rule `_lent(self, column)`.
+    If that is an array of records, each column goes through the rule `_lent(self, column, its_index)`.
     """
 
     def _form(self) -> tuple:
@@ -226,7 +226,7 @@ def _attribute_type(struct: StructType, name: str) -> types.Type | None:
     if _is_view(field := struct.fields.get(name)):
         return field.signature("_seen_from", struct).return_type
     if field is None and (field := struct.lent.get(name)) is not None and struct.method("_lent"):
-        return struct.signature("_lent", field).return_type
+        return struct.signature("_lent", field, types.intp).return_type
     return field
 
 
@@ -245,9 +245,10 @@ def _attribute(context: Any, builder: Any, struct: Any, value: Any, name: str) -
         return context.get_dummy_value()
     kind, lender = struct.fields[struct.python_class._lender], fields[_position(struct, struct.python_class._lender)]
     lent = context.get_getattr(kind, name)(context, builder, kind, lender, name)
-    return (
-        struct.call(context, builder, "_lent", (struct.lent[name],), [value, lent]) if struct.method("_lent") else lent
-    )
+    if not struct.method("_lent"):
+        return lent
+    index = context.get_constant(types.intp, list(struct.lent).index(name))
+    return struct.call(context, builder, "_lent", (struct.lent[name], types.intp), [value, lent, index])
 
 
 @lower_setattr_generic(StructType)

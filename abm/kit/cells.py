@@ -79,11 +79,12 @@ def unlink(state: Any, cell: int, other: int) -> None:
 
 
 @functools.cache
-def link_changer(values: tuple[str, ...] | None) -> Any:
-    """`values` names those that are declared for each link. It is None if the links are fixed."""
+def link_changer(values: tuple[tuple[str, Any], ...] | None) -> Any:
+    """`values` has the name and the initial value of each `per_link`. It is None if the links are fixed."""
     if values is None:
         return _refuse_change
-    copy = in_turn(*map(_copying, values))
+    copy = in_turn(*(_copying(name) for name, _ in values))
+    begin = in_turn(*(_beginning(name, initial) for name, initial in values))
 
     @rule
     def change_link(state: Any, cell: int, other: int, is_wanted: bool) -> None:
@@ -96,7 +97,7 @@ def link_changer(values: tuple[str, ...] | None) -> Any:
         for _ in range(1 if state._space.is_directed else 2):
             position = links.position(cell, other)
             if is_wanted and position < 0:
-                copy(state, links.append(cell, other), len(links.values) - 1)
+                begin(state, links.append(cell, other))
             elif position >= 0 and not is_wanted:
                 copy(state, position, links.shorten(cell, position))
             cell, other = other, cell
@@ -119,3 +120,12 @@ def _copying(name: str) -> Any:
         values[position] = values[source]
 
     return copy
+
+
+@functools.cache
+def _beginning(name: str, initial: Any) -> Any:
+    @rule
+    def begin(state: Any, position: int) -> None:
+        attribute(state, name).values[position] = initial
+
+    return begin

@@ -41,7 +41,7 @@ def life_rules(layout: Layout, has_minds: bool) -> dict[str, Any]:
     births = [
         in_turn(
             *(
-                _inheriting(gene.name, gene.dtype.kind, index)
+                _inheriting(gene.name, gene.dtype.kind, index, layout.kinds_with(gene.name))
                 for index, (of, gene) in enumerate(layout.genes)
                 if of == kind
             )
@@ -77,19 +77,20 @@ def _copying(name: str) -> Any:
 def _with_records(inherit: Any) -> Any:
     @rule
     def pass_on(state: Any, child: int, parents: tuple[int, int]) -> None:
-        records = state.population.records
-        inherit(records[child], (records[parents[0]], records[parents[1]]), state._genes, state.stream)
+        records, partners_kind = state.population.records, state.population.kind[parents[1]]
+        inherit(records[child], (records[parents[0]], records[parents[1]]), partners_kind, state._genes, state.stream)
 
     return nothing if inherit is nothing else pass_on
 
 
 @functools.cache
-def _inheriting(name: str, sort: str, index: int) -> Any:
+def _inheriting(name: str, sort: str, index: int, kinds: int) -> Any:
+    """A partner whose kind lacks the gene cannot pass it on."""
     mutated = {"b": _flipped, "f": _shifted}.get(sort, _drawn_anew)
 
     @rule
-    def inherit(child: Any, parents: tuple, genes: np.ndarray, stream: Stream) -> None:
-        child[name] = (parents[0][name], parents[1][name])[below(2, stream)]
+    def inherit(child: Any, parents: tuple, partners_kind: int, genes: np.ndarray, stream: Stream) -> None:
+        child[name] = (parents[0][name], parents[1][name])[below(2, stream) & (kinds >> partners_kind)]
         if uniform(stream) < genes[index].mutation:
             child[name] = mutated(child[name], genes[index], stream)
 

@@ -58,6 +58,10 @@ class Layout:
         ]
         return np.dtype(sorted(fields, key=lambda field: -field[1].itemsize), align=True)
 
+    def kinds_with(self, name: str) -> int:
+        """A bit for each kind, set if it declares this value."""
+        return sum(1 << kind for kind, values in enumerate(self.values_by_kind) if name in values)
+
     def kind_of(self, agent_class: Any) -> int:
         """That of the class, or else of the one kind that descends from it, as in a subclass of the model."""
         for known in (self.agent_classes, self._declared_classes):

@@ -49,8 +49,7 @@ def _measure(layout: Layout, name: str, column: int) -> Any:
     if name in layout.kinds:
         return _count(layout.kinds.index(name), column)
     if value := layout.summaries.get(name):
-        kinds = sum(1 << kind for kind, values in enumerate(layout.values_by_kind) if value.name in values)
-        return _summary(value.name, kinds, value.is_flag, column)
+        return _summary(value.name, layout.kinds_with(value.name), value.is_flag, column)
     return _of_cells(name, column) if name in layout.cells else _of_model(name, column)
 
 

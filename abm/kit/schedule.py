@@ -167,7 +167,8 @@ class DeclaredSchedule(Schedule):
     @functools.cached_property
     def measured(self) -> tuple[str, ...]:
         model = self.model
-        is_replaced = self.overrides("step") or self._must_see_births() or model._steps.overridden & {"advance", "metrics"}
+        needs_python = self.overrides("step") or self._must_see_births()
+        is_replaced = needs_python or model._steps.overridden & {"advance", "metrics"}
         is_declared = measures.is_declared(model.declarations, model.metric_names)
         return model.metric_names if is_declared and not is_replaced else ()
 

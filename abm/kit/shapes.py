@@ -225,4 +225,6 @@ class ContinuousModel(_Drawn):
         self, agent_class: type[Agent], count: int = 1, *, cells: Any = None, positions: Any = None, **values: Any
     ) -> np.ndarray:
         """At random points, unless `positions` gives one (x, y) for all or one for each."""
+        if np.any(cells):  # cell 0 is all of the space, as Mesa sees it
+            raise InputError(f"{mistakes.caller()}: continuous space has no cells. Give positions=")
         return super().add(agent_class, count, cells=positions, **values)

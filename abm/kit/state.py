@@ -87,6 +87,7 @@ class Column(_OfLiving):
     """`state.agents.NAME`: one value of every agent."""
 
     values: np.ndarray
+    kinds: int  # a bit for each kind that declares it
 
     @rule
     def __getitem__(self, row: int) -> Any:
@@ -105,7 +106,10 @@ class Column(_OfLiving):
 
     @rule
     def mean(self) -> float:
-        return self.sum() / self.population.total()
+        count = 0
+        for kind in range(len(self.population.totals)):
+            count += self.population.totals[kind] * (self.kinds >> kind & 1)
+        return self.sum() / count
 
 
 @constructible
@@ -114,11 +118,12 @@ class Agents(_OfLiving):
     """`state.agents`: the record of declared values in each row."""
 
     records: np.ndarray
+    kinds: np.ndarray
     _lender = "records"
 
     @rule
-    def _lent(self, values: np.ndarray) -> Column:
-        return Column(self.population, values)
+    def _lent(self, values: np.ndarray, index: int) -> Column:
+        return Column(self.population, values, self.kinds[index])
 
     @rule
     def __getitem__(self, row: int) -> Any:
@@ -263,10 +268,13 @@ class Members(_OfLiving):
 # What the state holds in place of each view. With the population held once, the compiler sees that all share it.
 
 
+@dataclasses.dataclass
 class AgentsView(Struct):
+    kinds: np.ndarray  # [field of the record]: a bit for each kind that declares it
+
     @rule
     def _seen_from(self, state: Any) -> Agents:
-        return Agents(state.population, state.population.records)
+        return Agents(state.population, state.population.records, self.kinds)
 
 
 class PlaceView(Struct):

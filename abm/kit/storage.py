@@ -58,7 +58,10 @@ class Storage:
             _values=Values(**{name: value.initial for name, value in layout.model_values.items()}),
             _kinds=Bundle.of(_kinds_rules, layout, self.minds is not None, isinstance(places, ChangingNetwork)),
         )
-        self.extend({"population": population, "agents": AgentsView()} | (self.minds.fields() if self.minds else {}))
+        agents = AgentsView(
+            np.array([-1 if name == "born" else layout.kinds_with(name) for name in layout.record_type.names])
+        )
+        self.extend({"population": population, "agents": agents} | (self.minds.fields() if self.minds else {}))
         self.extend({"_genes": heredity.gene_limits(model)} if layout.genes else {})
         self.extend({name: KindView(np.uint32(kind)) for kind, name in enumerate(layout.kinds)})
         self.extend({name: np.full(len(places), value.initial) for name, value in layout.cells.items()})
@@ -171,11 +174,15 @@ class Storage:
     def _empty(self, array: Any) -> np.ndarray:
         if not isinstance(length := settled(array.length, self.model), numbers.Integral) or length < 0:
             raise InputError(f"the length of {array.name} must be a whole number of at least 0, not {length!r}")
+        for values in self.model.declarations.values_by_kind:
+            if (other := settled(values.get(array.name, array).length, self.model)) != length:
+                raise InputError(f"the length of {array.name} is {length} for one kind and {other} for another")
         return np.zeros((0, int(length)), array.stored_as(self.model) if array.stored_as else array.dtype)
 
 
 def _kinds_rules(layout: Any, has_minds: bool, links_change: bool) -> dict[str, Any]:
-    change_link = cells.link_changer(tuple(layout.links) if links_change else None)
+    initials = tuple((name, np.asarray(value.initial).item()) for name, value in layout.links.items())
+    change_link = cells.link_changer(initials if links_change else None)
     return heredity.life_rules(layout, has_minds) | {"change_link": change_link}
 
 

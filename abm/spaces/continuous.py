@@ -105,6 +105,11 @@ class Bins(NoResidents):
         self.filing.is_current = 0
 
     @rule
+    def moved(self, row: int, kind: int, origin: int, destination: int) -> None:
+        if destination < 0 and self.filing.is_current:  # the filing outlasts the tick, and the count of its deaths
+            self.entries[self.spots[row].entry].kind = _GONE
+
+    @rule
     def born(self, population: Any, child: int, mother: int) -> None:
         self.spots[child].x, self.spots[child].y = self.spots[mother].x, self.spots[mother].y
         self._file_at_end(child, integer(population.kind[child]))

@@ -53,7 +53,7 @@ class NetworkPlaces(Places):
 
 @dataclasses.dataclass
 class Links(Table):
-    """A table whose rows have room to grow. Its last value is spare: it is what a new link starts with."""
+    """A table whose rows have room to grow."""
 
     sizes: np.ndarray  # [place]
 
@@ -102,7 +102,7 @@ class ChangingNetwork(NetworkPlaces):
             first.closed,
         )
         room = row_starts(first.degree + spare_links)
-        self.links = Links(np.zeros(room[-1] + 1, np.int32), room, first.degree.copy())
+        self.links = Links(np.zeros(room[-1], np.int32), room, first.degree.copy())
         self.links.values[self._in_use()] = first.target
 
     def __len__(self) -> int:

@@ -75,6 +75,26 @@ def test_a_search_finds_exactly_those_within_its_radius(pond, width, height, cou
     assert ((points >= 0) & (points <= (width, height))).all()
 
 
+@abm.rule
+def count_near(state, row):
+    found = 0
+    for _ in state.fish.near(row, 200.0):
+        found += 1
+    return found
+
+
+def test_a_search_between_ticks_leaves_out_those_who_died_in_the_last():
+    model = Pond(rng=1)
+    for _ in range(20):
+        model.step()
+        assert model.call(count_near, model.state, int(model.living_rows[0])) == model.fish - 1
+
+
+def test_points_are_not_given_as_cells():
+    with pytest.raises(abm.InputError, match="positions"):
+        Pond(count=0).add(Fish, cells=[(5, 6)])
+
+
 @pytest.mark.parametrize(
     ("pond", "expected", "gap"), [(Pond, (100, 0), np.hypot(98, 97)), (Torus, (1, 98), np.hypot(1, 1))]
 )

@@ -81,3 +81,11 @@ def test_more_links_than_there_is_room_for_are_refused():
     with pytest.raises(abm.InputError, match="spare_links"):
         model.set_link(9, 0, True)
     assert (model.places.degree[[0, 9]] == [8, 0]).all()
+
+
+def test_a_new_link_starts_as_declared_after_all_values_were_assigned():
+    graph = nx.Graph([(0, 1, {"toll": 1.0}), (1, 2, {"toll": 1.0})])
+    model = Town(network=graph)
+    model.state.toll.values[:] = 9
+    model.set_link(0, 2, True)
+    assert model.toll == 4 * 9 + 2 * 0.5
