@@ -165,6 +165,8 @@ def _no_attribute(name: str, kind: Any, attribute: str) -> str:
     if isinstance(kind, types.Module):
         name, module = f"{name or kind.pymod.__name__}.{attribute}", kind.pymod
         return _unusable(name, getattr(module, attribute))
+    if reason := getattr(getattr(kind, "python_class", None), "_why_absent", {}).get(attribute):
+        return reason
     members = inspect.getmembers_static(kind.python_class) if hasattr(kind, "python_class") else []
     methods = [name for name, member in members if hasattr(member, "dispatcher") and not name.startswith("_")]
     holder = kind.dtype if isinstance(kind, types.Array) else kind

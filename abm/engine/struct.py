@@ -38,6 +38,7 @@ class Struct:
 
     If `_lender` names an attribute that is a record, its fields count as the struct's own, and can be assigned.
     If that is an array of records, each column goes through the rule `_lent(self, column, its_index)`.
+    `_why_absent` may give, by name, the message for a rule that asks for an attribute that this one lacks.
     """
 
     def _form(self) -> tuple:

@@ -76,6 +76,9 @@ class Minds:
         return found[: self.model.call(learning.list_chances, self.model.state, row, situations, found)]
 
     def observations(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        for cls, count in zip(self.model.declarations.agent_classes, self.model.state.population.totals, strict=True):
+            if count and cls.situation_rule is None:
+                raise mistakes.in_class(cls, "needs a situation_rule, for the model's observations")
         ids, rows = self.model.state.population.id, self.model.state.population.living_rows
         rows = rows[np.argsort(ids[rows])].astype(np.int64)
         situations, masks = np.zeros(len(rows), np.int64), np.zeros((len(rows), self.most_actions), bool)

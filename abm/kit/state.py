@@ -15,11 +15,14 @@ from abm.kit.declarations import fill
 from abm.kit.population import NO_SUCH_AGENT, NOBODY, Population
 from abm.spaces.nearby import CHANGED_CROWD
 
+NO_MINDS = "the agents have no minds. Add abm.LearningParams to the bases of the model's params_class."
+
 
 class State(Struct):
     """Its attributes are the model's declarations. From Python, `agents` and `place` are plain arrays, by row."""
 
     _lender = "_values"
+    _why_absent = dict.fromkeys(("minds", "_senses"), NO_MINDS)
 
     def __init__(self, **fields: Any) -> None:
         vars(self).update(fields)

@@ -43,6 +43,8 @@ class Flock(abm.GridModel):
     [
         ("me.enrgy = 1", "no field 'enrgy'. Did you mean 'energy'"),
         ("state.gras[0] = 1", "no field 'gras'. Did you mean 'grass'"),
+        ("abm.choose(state, row, 0)", "no minds. Add abm.LearningParams"),
+        ("me.energy = float(row > 0)", "Multiply the flag by 1.0"),
         ("state.sheep.cuont(0)", "Did you mean 'count'"),
         ("abm.mvoe(state, row, 0)", "abm.mvoe is not defined. Did you mean 'move'"),
         ("me.energy -= cost", "cost is not defined"),

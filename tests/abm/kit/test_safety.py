@@ -127,6 +127,11 @@ class Garden(abm.LearningGridModel):
         self.add(Bee, 3)
 
 
+def test_observations_name_the_kind_that_has_no_situation_rule():
+    with pytest.raises(abm.InputError, match="Ant needs a situation_rule"):
+        Garden(width=3, height=3).observations()
+
+
 @settings(max_examples=300)
 @given(st.integers(0, 99), st.lists(st.tuples(st.integers(0, OPERATIONS), NUMBERS, NUMBERS, NUMBERS), max_size=25))
 def test_whatever_the_operations_are_given_the_living_and_only_they_are_seen(seed, calls):
