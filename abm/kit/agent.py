@@ -72,8 +72,8 @@ class Agent(CellAgent):
             self.follow_row()
 
     @classmethod
-    def first_values(cls, rng: Any, count: int) -> dict[str, Any]:
-        """Values to draw for agents that are added without them."""
+    def first_values(cls, model: Any, count: int) -> dict[str, Any]:
+        """Values for agents that are added without them, drawn from `model.rng`."""
         return {}
 
     @classmethod

@@ -192,8 +192,8 @@ class ContinuousAgent(Agent):
     dy = per_agent(0.0)
 
     @classmethod
-    def first_values(cls, rng: Any, count: int) -> dict[str, Any]:
-        angles = rng.uniform(0, 2 * np.pi, count)
+    def first_values(cls, model: Any, count: int) -> dict[str, Any]:
+        angles = model.rng.uniform(0, 2 * np.pi, count)
         return {"dx": np.cos(angles), "dy": np.sin(angles)}
 
     @property

@@ -147,7 +147,7 @@ class Storage:
             for index, (of, gene) in enumerate(model.declarations.genes)
             if of == kind and gene.name not in given
         }
-        drawn |= model.declarations.agent_classes[kind].first_values(model.rng, count)
+        drawn |= model.declarations.agent_classes[kind].first_values(model, count)
         records = np.zeros(count, state.agents.dtype)
         records["born"] = model.tick + population.counts.in_tick
         for name, value in (values | model.declarations.arrays).items():

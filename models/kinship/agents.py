@@ -46,6 +46,13 @@ class Individual(abm.Agent):
     memories = abm.per_agent(np.int16(0))  # how many of those it remembers
     next_memory = abm.per_agent(np.int16(0))
 
+    @classmethod
+    def first_values(cls, model: Any, count: int) -> dict[str, Any]:
+        """Founders are related to no one. Each gene is drawn evenly from its range."""
+        ids = model.state.population.counts.last_id + 1 + np.arange(count)
+        features = model.rng.integers(2**model.params.features, size=count, dtype=np.uint64)
+        return {"energy": model.params.founder_energy, "features": features, "id": ids, "family": ids}
+
     @property
     def age(self) -> int | None:
         return self.model.tick - self.born if self.alive else None

@@ -78,13 +78,6 @@ class Kinship(abm.Model):
         count = self.params.capacity
         self.add(Individual, count, altruist=self.rng.permutation(count) < round(self.params.altruists * count))
 
-    def add(self, agent_class: type[abm.Agent], count: int = 1, *, cells: Any = None, **values: Any) -> np.ndarray:
-        """As founders: related to no one, and with each gene uniform over its range."""
-        ids = self.state.population.counts.last_id + 1 + np.arange(count)
-        features = self.rng.integers(2**self.params.features, size=len(ids), dtype=np.uint64)
-        founder = {"energy": self.params.founder_energy, "features": features, "id": ids, "family": ids}
-        return super().add(agent_class, count, cells=cells, **founder | values)
-
     @property
     def altruist_share(self) -> float | None:
         """Of the living. None after extinction, like the means."""
