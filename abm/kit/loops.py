@@ -88,10 +88,9 @@ def declared_tick(begin_tick: Any, stages: tuple, end_tick: Any, measure: Any, s
             open(state)
             first_stage(state, arrays)
             close(state, arrays)
-            if measures and state.clock[0] == series.plan.due:
-                measure(state, series.rows[series.plan.count])
-                series.plan.count += 1
-                series.plan.due += series.plan.every
+            if measures and state.clock[0] == series.first + series.filled[0] * series.every:
+                measure(state, series.rows[series.filled[0]])
+                series.filled[0] += 1
 
     return Tick(open, close, run)
 

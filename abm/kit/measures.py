@@ -7,19 +7,17 @@ import numpy as np
 
 from abm.engine.rules import rule
 from abm.engine.struct import Struct
-from abm.engine.values import Values, attribute
+from abm.engine.values import attribute
 from abm.kit.composing import in_turn
 from abm.kit.layout import Layout
 
-NEVER = -1
-
 
 class Series(Struct):
-    """Rows that the loop fills in, at the tick that is `due` and then after `every` more."""
+    """Rows that the loop fills in, at the `first` tick and then after `every` more."""
 
-    def __init__(self, rows: int, metrics: int, due: int = NEVER, every: int = 0) -> None:
-        self.rows = np.zeros((rows, metrics))
-        self.plan = Values(count=0, due=due, every=every)
+    def __init__(self, rows: int, metrics: int, first: int = -1, every: int = 0) -> None:
+        self.rows, self.filled = np.empty((rows, metrics)), np.zeros(1, np.int64)
+        self.first, self.every = first, every
 
 
 def is_declared(layout: Layout, names: tuple[str, ...]) -> bool:
@@ -35,13 +33,10 @@ def as_lists(layout: Layout, names: tuple[str, ...], rows: np.ndarray) -> dict[s
     """As the model's own attributes give them: counts are whole, and a mean of no one is None."""
     lists = {}
     for name, column in zip(names, rows.T, strict=True):
-        sort = layout.metric_types[name]
-        values = column.astype(sort).tolist()
-        lists[name] = (
-            [None if value != value else value for value in values]
-            if sort is float and name in layout.summaries
-            else values
-        )
+        if (sort := layout.metric_types[name]) is float and name in layout.summaries:
+            lists[name] = [None if value != value else value for value in column.tolist()]
+        else:
+            lists[name] = column.astype(sort).tolist()
     return lists
 
 

@@ -60,6 +60,7 @@ class Model(mesa.Model):
     datacollector: Any
     _storage: Storage | None = None
     _is_built = False
+    _watched: frozenset[str] = frozenset()  # the names whose assignment is not plain. Mesa assigns others in each step.
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
@@ -107,6 +108,7 @@ class Model(mesa.Model):
         if self._schedule.overrides("__init__"):
             self._views.make_agents()  # a user's __init__ may draw numbers or move the agent, so it cannot wait
         self._is_built = True
+        self._watched = frozenset(["params", *self._options.names, *self.declarations.summaries])
         self.advance(0)  # finds or compiles the code now, so that any fault in it shows here
         self._steps.begin()
 
@@ -245,9 +247,11 @@ class Model(mesa.Model):
         self._timetable.plan(_count(tick, self.tick if self._is_built else 0, "tick"), change, arguments, waits)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if self._is_built and name in self.declarations.summaries:
+        if name not in self._watched:
+            super().__setattr__(name, value)
+        elif name in self.declarations.summaries:
             raise InputError(f"{mistakes.caller()}: {name} is measured from the agents, and cannot be assigned")
-        if not (self._is_built and self._options.take_assignment(name, value)):
+        elif not self._options.take_assignment(name, value):
             super().__setattr__(name, value)
 
     def __getattr__(self, name: str) -> Any:

@@ -48,7 +48,7 @@ class Schedule:
                 if self.waiting is not None or self.overrides("step"):
                     self._run_agents_steps()
                 else:
-                    self._run_compiled(min(left, self._ticks_at_once()))
+                    self._run_compiled(1 if left == 1 else min(left, self._ticks_at_once()))
         finally:
             model._views.follow()
         self._note_the_end()
@@ -180,7 +180,7 @@ class DeclaredSchedule(Schedule):
             self.run(rows * every)
         finally:
             self._series = _NO_SERIES
-        count = series.plan.count
+        count = series.filled.item()
         return {"tick": list(range(first, first + count * every, every))} | measures.as_lists(
             model.declarations, self.measured, series.rows[:count]
         )
