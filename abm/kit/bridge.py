@@ -27,10 +27,11 @@ from abm.kit.state import State
 from abm.spaces.grid import GridPlaces
 
 
-def start(model: Any, seed: int, step: Any) -> None:
+def start(model: Any, seed: int, step: Any, step_and_time: Any) -> None:
     """Mesa's own constructor. It takes what it finds as `model.step` to be one step of the model."""
     model.step = step
     mesa.Model.__init__(model, rng=seed)
+    model.step = step_and_time
 
 
 def has_events(model: Any) -> bool:
@@ -58,15 +59,19 @@ def is_watched(model: Any) -> bool:
     return any(model.subscribers.values())
 
 
-def skip_steps(model: Any, count: int) -> list[float]:
-    """Move Mesa's clock on, with the next step. It returns the times. No other event may be pending."""
+def step_by_events(model: Any) -> None:
+    model._wrapped_step()
+
+
+def skip_steps(model: Any, count: int) -> float:
+    """Move Mesa's clock on, with the next step. It returns the time before. No other event may be pending."""
     event, began = model._event_list.pop_event(), model.time
     event.time += count
     model._event_list.add_event(event)
     model.time = began + count
-    if hasattr(model, "steps"):
-        model.steps += count
-    return (began + np.arange(1, count + 1)).tolist()
+    if "steps" in (attributes := vars(model)):
+        attributes["steps"] += count
+    return began
 
 
 def take_scenario(options: dict[str, Any]) -> Any:

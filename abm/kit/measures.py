@@ -19,6 +19,16 @@ class Series(Struct):
         self.rows, self.filled = np.empty((rows, metrics)), np.zeros(1, np.int64)
         self.first, self.every = first, every
 
+    def as_lists(self, layout: Layout, names: tuple[str, ...]) -> dict[str, list]:
+        """As the model's own attributes give them: counts are whole, and a mean of no one is None."""
+        count = self.filled.item()
+        lists: dict[str, list] = {"tick": list(range(self.first, self.first + count * self.every, self.every))}
+        for column, name in enumerate(names):
+            lists[name] = self.rows[:count, column].astype(sort := layout.metric_types[name]).tolist()
+            if sort is float and name in layout.summaries:
+                lists[name] = [None if value != value else value for value in lists[name]]
+        return lists
+
 
 def is_declared(layout: Layout, names: tuple[str, ...]) -> bool:
     return bool(names) and {*names} <= {*layout.metric_names} - layout.links.keys()
@@ -27,17 +37,6 @@ def is_declared(layout: Layout, names: tuple[str, ...]) -> bool:
 def measuring(layout: Layout, names: tuple[str, ...]) -> Any:
     """A rule of (state, row) that puts these metrics in the row, with NaN where there is none."""
     return in_turn(*(_measure(layout, name, column) for column, name in enumerate(names)))
-
-
-def as_lists(layout: Layout, names: tuple[str, ...], rows: np.ndarray) -> dict[str, list]:
-    """As the model's own attributes give them: counts are whole, and a mean of no one is None."""
-    lists = {}
-    for name, column in zip(names, rows.T, strict=True):
-        if (sort := layout.metric_types[name]) is float and name in layout.summaries:
-            lists[name] = [None if value != value else value for value in column.tolist()]
-        else:
-            lists[name] = column.astype(sort).tolist()
-    return lists
 
 
 def _measure(layout: Layout, name: str, column: int) -> Any:

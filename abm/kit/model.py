@@ -84,7 +84,7 @@ class Model(mesa.Model):
         self._steps = Stepping(
             self, {name for name in replaceable if getattr(type(self), name) is not getattr(Model, name)}
         )
-        bridge.start(self, self.seed, self._steps.whole_step)
+        bridge.start(self, self.seed, self._steps.whole_step, self._steps.step_and_time)
         self._options = ModelOptions(self, options)
         self.given = self._options.given  # with the seed, this builds the run afresh. `params` adds what it settles.
         self.ticks_per_step = None if ticks_per_step is None else _count(ticks_per_step, 1, "ticks_per_step")

@@ -180,10 +180,7 @@ class DeclaredSchedule(Schedule):
             self.run(rows * every)
         finally:
             self._series = _NO_SERIES
-        count = series.filled.item()
-        return {"tick": list(range(first, first + count * every, every))} | measures.as_lists(
-            model.declarations, self.measured, series.rows[:count]
-        )
+        return series.as_lists(model.declarations, self.measured)
 
     def _run_compiled(self, ticks: int) -> None:
         storage, state = self.storage, self.model.state
@@ -216,9 +213,10 @@ class DeclaredSchedule(Schedule):
         return (self.storage.row_arrays(),)
 
     def _goes_on(self) -> bool:
-        counts = self.model.state.population.counts
+        population = self.model.state.population
         return self.waiting is not None or (
-            not counts.stopped and (counts.size > counts.deaths or not self.model.declarations.has_agents)
+            not population.counts.stopped
+            and (any(population.totals.tolist()) or not self.model.declarations.has_agents)
         )
 
     def _after_turn(self, agent: Agent) -> None:

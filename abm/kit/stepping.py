@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import mesa
+import numpy as np
 
 from abm.errors import InputError
 from abm.kit import bridge
@@ -42,13 +43,21 @@ class Stepping:
         is_plain = not (self.model.ticks_per_step or "run" in self.overridden or self.counts_steps())
         return self.model._schedule.measure(rows, every) if is_plain and self.can_measure(rows * every) else None
 
+    def step_and_time(self) -> None:
+        """`model.step()`. Mesa's list of events costs a small model more than its tick, so it is used only if seen."""
+        if self._can_skip(ticks := self._length or self.model.ticks_per_step or 1):
+            bridge.skip_steps(self.model, 1)
+            self._measure_step(ticks)
+        else:
+            bridge.step_by_events(self.model)
+
     def step(self) -> None:
         model, ticks = self.model, self._length or self.model.ticks_per_step or 1
-        if not (self._has_own_collector() and self.can_measure(ticks)):
+        if self._has_own_collector() and self.can_measure(ticks):
+            self._measure_step(ticks)
+        else:
             model.advance(ticks)
-        elif (measured := model._schedule.measure(1, ticks))["tick"]:
-            return bridge.add_rows(model.datacollector, measured, [model.time])
-        return model.datacollector.collect(model)
+            model.datacollector.collect(model)
 
     def whole_step(self) -> None:
         """The class's `step`. If that steps the agents itself, as in Mesa, this ends the tick and collects."""
@@ -69,7 +78,7 @@ class Stepping:
 
     def run(self, ticks: int) -> None:
         model, end = self.model, self.model.tick + ticks
-        long_step = 10 ** math.ceil(math.log10(max(LONG_STEP / model.work_per_tick(), ticks / 1000, 1)))
+        long_step = model.ticks_per_step or self._long_step(ticks)
         try:
             while model.running and not model.interrupted and (left := end - model.tick) > 0:
                 length = min(model.ticks_per_step or (1 if self.counts_steps() else long_step), left)
@@ -81,6 +90,9 @@ class Stepping:
         finally:
             self._length = None
 
+    def _long_step(self, ticks: int) -> int:
+        return 10 ** math.ceil(math.log10(max(LONG_STEP / self.model.work_per_tick(), ticks / 1000, 1)))
+
     def _has_own_collector(self) -> bool:
         collector = self.model.datacollector
         return collector is self._collector and bridge.collects_only(collector, 1 + len(self.model.metric_names))
@@ -89,11 +101,19 @@ class Stepping:
         is_unseen = self._has_own_collector() and not self.counts_steps() and not bridge.is_watched(self.model)
         return is_unseen and self.can_measure(ticks)
 
+    def _measure_step(self, ticks: int) -> None:
+        model = self.model
+        if (measured := model._schedule.measure(1, ticks))["tick"]:
+            bridge.add_rows(model.datacollector, measured, [model.time])
+        else:  # the run has ended
+            model.datacollector.collect(model)
+
     def _take_steps_in_loop(self, steps: int, length: int) -> None:
         """What that many Mesa steps would do, with none taken."""
         model, began = self.model, self.model.tick
         measured = model._schedule.measure(steps, length)
-        bridge.add_rows(model.datacollector, measured, bridge.skip_steps(model, len(measured["tick"])))
+        time = bridge.skip_steps(model, taken := len(measured["tick"]))
+        bridge.add_rows(model.datacollector, measured, (time + np.arange(1, taken + 1)).tolist())
         if (model.tick - began) % length:  # the run ended within a step
             bridge.skip_steps(model, 1)
             model.datacollector.collect(model)
