@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
@@ -39,6 +40,19 @@ def checked(_: Any, index: types.Type, count: types.Type, fault: types.Type) -> 
         return number
 
     return types.int64(index, count, fault), emit
+
+
+@intrinsic
+def likely(_: Any, condition: types.Type) -> Any:
+    """The condition, with a hint that it mostly holds. The compiler then saves its registers for that case."""
+
+    def emit(context: Any, builder: Any, _: Any, values: list) -> Any:
+        with cgutils.if_unlikely(builder, builder.not_(values[0])):
+            mark = cgutils.get_or_insert_function(builder.module, ir.FunctionType(ir.VoidType(), []), "llvm.sideeffect")
+            builder.call(mark, [])  # no instruction, but an empty branch would be dropped with its hint
+        return values[0]
+
+    return types.boolean(types.boolean), emit
 
 
 @intrinsic(prefer_literal=True)

@@ -4,19 +4,17 @@
 index and the cursor after it, or None at the end. The item is `self[index]`, or the index if there is no such thing.
 
 With `_is_buffered = True`, `_first(self, buffer)` also gets working space that lasts as long as this loop, so loops
-can be nested.
+can be nested. It is three arrays: of rows, and of two coordinates.
 """
 
 from typing import Any
 
-import numba
-import numpy as np
 from numba.core import cgutils, types
 from numba.core.imputils import RefType, iternext_impl, lower_builtin
 from numba.extending import models, register_model
 
-ROOM = 256  # records in a buffer
-_BUFFER = types.Array(numba.from_dtype(np.dtype([("index", "i8"), ("x", "f8"), ("y", "f8")], align=True)), 1, "C")
+ROOM = 256  # in each array of a buffer
+_BUFFER = types.Tuple((types.uint32[::1], types.float64[::1], types.float64[::1]))
 
 
 class Cursor(types.SimpleIteratorType):
@@ -40,11 +38,14 @@ class _Layout(models.StructModel):
 
 
 def _on_stack(context: Any, builder: Any) -> Any:
-    array, record = context.make_array(_BUFFER)(context, builder), context.get_data_type(_BUFFER.dtype)
-    data, size = cgutils.alloca_once(builder, cgutils.intp_t, size=ROOM * 3), cgutils.intp_t(_BUFFER.dtype.size)
-    shape, start = [cgutils.intp_t(ROOM)], builder.bitcast(data, record.as_pointer())
-    context.populate_array(array, data=start, shape=shape, strides=[size], itemsize=size, meminfo=None)
-    return array._getvalue()
+    arrays = []
+    for kind in _BUFFER:
+        array, item = context.make_array(kind)(context, builder), context.get_data_type(kind.dtype)
+        data, size = cgutils.alloca_once(builder, item, size=ROOM), cgutils.intp_t(context.get_abi_sizeof(item))
+        shape = [cgutils.intp_t(ROOM)]
+        context.populate_array(array, data=data, shape=shape, strides=[size], itemsize=size, meminfo=None)
+        arrays.append(array._getvalue())
+    return context.make_tuple(builder, _BUFFER, arrays)
 
 
 def _keep(context: Any, builder: Any, cursor: Any, kind: Cursor, position: Any, its_type: types.Type) -> None:

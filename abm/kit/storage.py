@@ -24,7 +24,7 @@ from abm.memory import require_memory
 from abm.params import Params
 from abm.spaces.continuous import Bins, Plane
 from abm.spaces.network import ChangingNetwork
-from abm.spaces.residents import LimitedResidents, NoResidents, Residents
+from abm.spaces.residents import LimitedResidents, NoResidents, Residents, SingleResidents
 
 HEADROOM = 1.25  # how much more room is made than the next tick needs
 MOST_ROWS = 2**31 - 1
@@ -87,6 +87,8 @@ class Storage:
             raise mistakes.in_class(
                 type(self.model), f"needs a whole number of at least 1 as its capacity, not {self.capacity!r}"
             )
+        if self.capacity == 1:
+            return SingleResidents(len(places), len(layout.agent_classes))
         return LimitedResidents(len(places), len(layout.agent_classes), int(self.capacity))
 
     def extend(self, fields: dict[str, Any]) -> None:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,16 +10,16 @@ from abm.engine.checks import checked, integer, refuse
 from abm.engine.iteration import ROOM
 from abm.engine.log import lengthened
 from abm.engine.rules import guarded_rule, rule
+from abm.engine.sieves import WIDTH, sieve_points
 from abm.engine.struct import Struct, constructible
 from abm.engine.values import Values
 from abm.errors import InputError
 from abm.spaces.grid import OpenGrid
-from abm.spaces.nearby import Gathered
+from abm.spaces.nearby import Buffer, Gathered
 from abm.spaces.residents import NoResidents
 
 type Point = tuple[float, float]
 
-_ENTRY = np.dtype([("x", "f8"), ("y", "f8"), ("row", "u4"), ("kind", "u4")])
 _SPOT = np.dtype([("x", "f8"), ("y", "f8"), ("filed_x", "f8"), ("filed_y", "f8"), ("entry", "i8")])
 _GONE = 2**32 - 1  # as an entry's kind
 
@@ -75,6 +75,17 @@ class Extent(Struct):
         return math.sqrt(dx * dx + dy * dy)
 
 
+class Entries(NamedTuple):
+    row: np.ndarray
+    kind: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+
+
+def _entries(count: int) -> Entries:
+    return Entries(np.zeros(count, np.uint32), np.zeros(count, np.uint32), np.zeros(count), np.zeros(count))
+
+
 class Bins(NoResidents):
     """Who is where. At the first search of a tick, the agents are filed by bin, row after row of bins.
 
@@ -85,7 +96,7 @@ class Bins(NoResidents):
     def __init__(self, extent: Extent) -> None:
         self.extent = extent
         self.spots = np.zeros(0, _SPOT)  # [row]
-        self.entries = np.zeros(0, _ENTRY)
+        self.entries = _entries(0)
         self.starts = np.zeros(2, np.uint32)  # [bin]: its first entry
         self.filing = Values(is_current=0, filings=0, across=1, down=1, filed=0, used=0, stray=0.0, most_stray=0.0)
 
@@ -94,7 +105,7 @@ class Bins(NoResidents):
         return np.stack([self.spots["x"], self.spots["y"]], axis=-1)
 
     def lengthen(self, rows: int) -> None:
-        self.spots, self.entries = lengthened(self.spots, rows), np.zeros(rows + 2 * math.isqrt(rows) + 8, _ENTRY)
+        self.spots, self.entries = lengthened(self.spots, rows), _entries(rows + 2 * math.isqrt(rows) + 8)
         self.starts, self.filing.is_current = np.zeros(rows + 3, np.uint32), 0
 
     def forget(self, kind: int) -> None:
@@ -119,14 +130,14 @@ class Bins(NoResidents):
         spot, filing = self.spots[row], self.filing
         spot.x, spot.y = self.extent.inside(point)
         if filing.is_current:
-            entry = self.entries[np.uint64(spot.entry)]
-            entry.x, entry.y = spot.x, spot.y
+            entries, entry = self.entries, np.uint64(spot.entry)
+            entries.x[entry], entries.y[entry] = spot.x, spot.y
             dx, dy = self.extent.offset((spot.filed_x, spot.filed_y), (spot.x, spot.y))
             stray = max(abs(dx), abs(dy))
             if stray <= filing.most_stray:
                 filing.stray = max(filing.stray, stray)
             elif spot.entry < filing.filed:
-                kind, entry.kind = integer(entry.kind), _GONE
+                kind, entries.kind[entry] = integer(entries.kind[entry]), _GONE
                 self._file_at_end(row, kind)
 
     @rule
@@ -166,9 +177,7 @@ class Bins(NoResidents):
         for row in population:  # each bin fills from its end, which leaves `starts` at its start
             spot = self.spots[row]
             starts[spot.entry] -= 1
-            spot.entry = starts[spot.entry]
-            entry = self.entries[spot.entry]
-            entry.x, entry.y, entry.row, entry.kind = spot.x, spot.y, row, population.kind[row]
+            self._file(row, integer(population.kind[row]), integer(starts[spot.entry]))
         filing.is_current, filing.stray, filing.most_stray = 1, 0.0, height
         filing.filings += 1
 
@@ -176,19 +185,23 @@ class Bins(NoResidents):
     def _file_at_end(self, row: int, kind: int) -> None:
         filing = self.filing
         if filing.is_current:
-            if filing.used == len(self.entries) or (filing.used - filing.filed) ** 2 > 4 * filing.filed:
+            if filing.used == len(self.entries.row) or (filing.used - filing.filed) ** 2 > 4 * filing.filed:
                 filing.is_current = 0
                 return
-            spot, entry = self.spots[row], self.entries[filing.used]
-            entry.x, entry.y, entry.row, entry.kind, spot.entry = spot.x, spot.y, row, kind, filing.used
+            self._file(row, kind, filing.used)
             filing.used += 1
+
+    @rule
+    def _file(self, row: int, kind: int, entry: int) -> None:
+        spot, entries, at = self.spots[row], self.entries, np.uint64(entry)
+        entries.row[at], entries.kind[at], entries.x[at], entries.y[at], spot.entry = row, kind, spot.x, spot.y, entry
 
 
 @constructible
 @dataclasses.dataclass
 class WithinDistance(Gathered):
     @rule
-    def _begin(self) -> tuple:
+    def _begin(self, _buffer: Buffer) -> tuple[int, bool, tuple]:
         """The search: the entries in hand, the next strip, and the bins that lie within reach."""
         bins, extent = self.population.residents, self.geometry
         if not self.radius >= 0:
@@ -198,17 +211,20 @@ class WithinDistance(Gathered):
         spot, filing, reach = bins.spots[self.row], bins.filing, self.radius + bins.filing.stray
         left, columns = _span(spot.x, reach, filing.across, extent.width, extent.torus)
         top, rows = _span(spot.y, reach, filing.down, extent.height, extent.torus)
-        return filing.filed, filing.used, 0, 0, (left, columns, top, rows), (spot.x, spot.y), filing.filings
+        return 0, True, (filing.filed, filing.used, 0, 0, (left, columns, top, rows), (spot.x, spot.y), filing.filings)
 
     @guarded_rule
-    def _gather(self, buffer: np.ndarray, search: tuple) -> tuple[int, bool, tuple]:
+    def _gather(self, buffer: Buffer, search: tuple) -> tuple[int, bool, tuple]:
         at, end, rest, end_of_rest, (left, columns, row, rows), centre, filings = search
-        bins, count, square = self.population.residents, 0, self.radius * self.radius
+        bins, extent, count = self.population.residents, self.geometry, 0
+        x_axis = centre[0], extent.torus * extent.width, 1 / extent.width
+        y_axis = centre[1], extent.torus * extent.height, 1 / extent.height
+        wanted = self.row, self.kind, self.radius * self.radius, x_axis, y_axis
         filing, entries, starts = bins.filing, bins.entries, bins.starts
         across, down = filing.across, filing.down
         if filings != filing.filings or across * down >= len(starts):
             raise InputError("a loop over hundreds of neighbours cannot both move many of them far and search again")
-        while count < ROOM:
+        while count <= ROOM - WIDTH:
             if at >= end:
                 if end_of_rest:
                     at, end, end_of_rest = rest, end_of_rest, 0
@@ -223,26 +239,19 @@ class WithinDistance(Gathered):
                     row, rows = (row + 1) * (row + 1 < down), rows - 1
                 else:
                     return count, False, search
-            stop = min(end, len(entries), at + ROOM - count)
-            for index in range(at, stop):
-                entry, found = entries[np.uint64(index)], buffer[np.uint64(count)]
-                dx, dy = self.geometry.offset(centre, (entry.x, entry.y))
-                found.index, found.x, found.y = entry.row, dx, dy
-                count += (dx * dx + dy * dy <= square) & (entry.kind == self.kind) & (entry.row != self.row)
-            at = stop if at < stop else end
+            if (at < 0) | (end > len(entries.row)):
+                raise IndexError("the lists of who is where have been overwritten")
+            count = sieve_points(entries, at, end - at, wanted, buffer, count)
+            at += WIDTH
         return count, True, (at, end, rest, end_of_rest, (left, columns, row, rows), centre, filings)
-
-    @rule
-    def _found(self, record: Any) -> Any:
-        return record.index
 
 
 @constructible
 @dataclasses.dataclass
 class OffsetsWithinDistance(WithinDistance):
-    @rule
-    def _found(self, record: Any) -> Any:
-        return record.index, record.x, record.y
+    @guarded_rule
+    def _found(self, buffer: Buffer, index: Any) -> Any:
+        return integer(buffer[0][index]), buffer[1][index], buffer[2][index]
 
 
 @rule

@@ -197,6 +197,14 @@ class Grid(Struct):
         return x, y, radius, -min(radius, up), min(radius, down), 0, 0
 
     @rule
+    def rectangle(self, cursor: tuple) -> tuple[int, int, int, int]:
+        """All the strips, as the first cell, columns, rows and the stride between rows. No rows: they are no such thing."""
+        x, y, radius, up, down, _, _ = cursor
+        left, right = max(x - radius, 0), min(x + radius + 1, self.width)
+        wraps = self.torus & ((right - left <= 2 * radius) | (y + up < 0) | (y + down >= self.height))
+        return (y + up) * self.width + left, right - left, (down - up + 1) * ((self.shape == SQUARE) > wraps), self.width
+
+    @rule
     def next_strip(self, cursor: tuple) -> tuple[int, int, tuple]:
         """Its start, its end and the next cursor. The start is negative when there are no more."""
         x, y, radius, dy, last, rest, end_of_rest = cursor

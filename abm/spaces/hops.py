@@ -35,6 +35,10 @@ class Hops(Struct):
         return checked(cell, self.found.shape[2], NO_SUCH_CELL), checked(radius, 2**62, "a radius is at least 0"), 0
 
     @rule
+    def rectangle(self, _cursor: tuple[int, int, int]) -> tuple[int, int, int, int]:
+        return 0, 0, 0, 0
+
+    @rule
     def next_strip(self, cursor: tuple[int, int, int]) -> tuple[int, int, tuple[int, int, int]]:
         origin, radius, index = cursor
         if index == 0:

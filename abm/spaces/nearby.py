@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.checks import integer
+from abm.engine.checks import integer, likely
 from abm.engine.iteration import ROOM
 from abm.engine.rules import guarded_rule, rule
+from abm.engine.sieves import WIDTH, sieve_cells
 from abm.engine.struct import Struct, constructible
 from abm.errors import InputError
+
+type Buffer = tuple[np.ndarray, np.ndarray, np.ndarray]  # rows, dx and dy
 
 CHANGED_CROWD = "a loop over a crowd may move or kill the agent that it has reached, but no later one in the same cell"
 
@@ -45,8 +48,8 @@ class NearbyCells(Struct):
 class Gathered(Struct):
     """Agents near one agent. They are gathered first, with no branches, since the processor could predict none.
 
-    A subclass has `_begin()`, which returns a search, `_gather(buffer, search)`, which returns how many it has put in
-    the buffer, whether there are more, and the search from there on, and `_found(record)`, which is the loop's item.
+    A subclass has `_gather(buffer, search)`, which returns how many it has put in the buffer, whether there are more,
+    and the search from there on; and `_begin(buffer)`, which returns the same, and need gather no one.
     """
 
     population: Any
@@ -57,38 +60,46 @@ class Gathered(Struct):
     _is_buffered = True
 
     @rule
-    def _first(self: Any, buffer: np.ndarray) -> tuple:
-        return buffer, 0, 0, True, self._begin()
+    def _first(self: Any, buffer: Buffer) -> tuple:
+        count, has_more, search = self._begin(buffer)
+        return buffer, 0, count, has_more, search
 
     @guarded_rule
     def _following(self: Any, cursor: tuple) -> tuple[Any, tuple] | None:
         buffer, done, count, has_more, search = cursor
-        while True:
-            if done < count:
-                record = buffer[np.uint64(done)]
-                done += 1
-                if not self.population.counts.deaths or self._lives(record.index):
-                    return self._found(record), (buffer, done, count, has_more, search)
-            elif has_more:
-                (count, has_more, search), done = self._gather(buffer, search), 0
-            else:
-                return None
+        if not (likely(done < count) and likely(not self.population.counts.deaths)):
+            while not (done < count and self._lives(integer(buffer[0][np.uint64(done)]))):
+                if done < count:
+                    done += 1
+                elif has_more:
+                    (count, has_more, search), done = self._gather(buffer, search), 0
+                else:
+                    return None
+        return self._found(buffer, np.uint64(done)), (buffer, done + 1, count, has_more, search)
+
+    @guarded_rule
+    def _found(self, buffer: Buffer, index: Any) -> Any:
+        return integer(buffer[0][index])
 
     @rule
     def _lives(self, row: int) -> bool:
         return self.population.place[row] >= 0
+
+    @rule
+    def _strips(self) -> tuple:
+        self.population.residents.require_lists(self.population, self.kind)
+        return self.geometry.first_strip(integer(self.population.place[self.row]), self.radius)
 
 
 @constructible
 @dataclasses.dataclass
 class InCells(Gathered):
     @rule
-    def _begin(self) -> tuple:
-        self.population.residents.require_lists(self.population, self.kind)
-        return 0, 0, -1, self.geometry.first_strip(integer(self.population.place[self.row]), self.radius)
+    def _begin(self, _buffer: Buffer) -> tuple[int, bool, tuple]:
+        return 0, True, (0, 0, -1, self._strips())
 
     @guarded_rule
-    def _gather(self, buffer: np.ndarray, search: tuple) -> tuple[int, bool, tuple]:
+    def _gather(self, buffer: Buffer, search: tuple) -> tuple[int, bool, tuple]:
         """`waiting` is the next row of a cell that holds several, or −1."""
         (cell, end, waiting, strips), residents, count = search, self.population.residents, 0
         heads, links = residents.heads[np.uint64(self.kind)], residents.links
@@ -98,7 +109,7 @@ class InCells(Gathered):
             if waiting >= 0:
                 if waiting >= len(links):
                     raise IndexError("the lists of who is in each cell have been overwritten")
-                buffer[np.uint64(count)].index = waiting
+                buffer[0][np.uint64(count)] = waiting
                 count += waiting != self.row
                 waiting = integer(links[waiting].next) - 1
                 continue
@@ -114,7 +125,7 @@ class InCells(Gathered):
                 if head.count > 1:
                     waiting = first
                     break
-                buffer[np.uint64(count)].index = first
+                buffer[0][np.uint64(count)] = first
                 count += head.count & (first != self.row)
         return count, True, (cell, end, waiting, strips)
 
@@ -122,16 +133,51 @@ class InCells(Gathered):
     def _is_in(self, row: int, cell: int) -> bool:
         return self.population.place[row] == cell
 
-    @rule
-    def _found(self, record: Any) -> int:
-        return record.index
+
+@constructible
+@dataclasses.dataclass
+class InSingleCells(Gathered):
+    """Where a cell holds one agent at most, a strip of cells is read at once."""
+
+    @guarded_rule
+    def _begin(self, buffer: Buffer) -> tuple[int, bool, tuple]:
+        strips, occupants, count = self._strips(), self.population.residents.heads[np.uint64(self.kind)], 0
+        cell, columns, rows, stride = self.geometry.rectangle(strips)
+        is_small = (np.uint64(rows - 1) < WIDTH) & (columns <= WIDTH)
+        if not likely(is_small & (cell >= 0) & (stride >= 0) & (cell + (rows - 1) * stride + columns <= len(occupants))):
+            return 0, True, (0, 0, strips)
+        for _ in range(rows):
+            count = sieve_cells(occupants, cell, columns, self.row, buffer[0], count)
+            cell += stride
+        return count, False, (0, 0, strips)
+
+    @guarded_rule
+    def _gather(self, buffer: Buffer, search: tuple) -> tuple[int, bool, tuple]:
+        (cell, end, strips), occupants, count = search, self.population.residents.heads[np.uint64(self.kind)], 0
+        while count <= ROOM - WIDTH:
+            if cell >= end:
+                cell, end, strips = self.geometry.next_strip(strips)
+                if cell < 0 or end > len(occupants):
+                    return count, False, search
+            count = sieve_cells(occupants, cell, end - cell, self.row, buffer[0], count)
+            cell += WIDTH
+        return count, True, (cell, end, strips)
+
+
+@rule
+def _with_offset(self: Any, buffer: Buffer, index: Any) -> tuple[int, int, int]:
+    place, row = self.population.place, integer(buffer[0][index])
+    dx, dy = self.geometry.offset(integer(place[self.row]), integer(place[row]))
+    return row, dx, dy
 
 
 @constructible
 @dataclasses.dataclass
 class OffsetsInCells(InCells):
-    @rule
-    def _found(self, record: Any) -> Any:
-        place = self.population.place
-        dx, dy = self.geometry.offset(integer(place[self.row]), integer(place[record.index]))
-        return record.index, dx, dy
+    _found = _with_offset
+
+
+@constructible
+@dataclasses.dataclass
+class OffsetsInSingleCells(InSingleCells):
+    _found = _with_offset

@@ -4,6 +4,7 @@ A kind has lists only once a rule asks for them, and keeps them from tick to tic
 So sheep that all move before any wolf looks for one pay nothing for moving.
 """
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,10 @@ import numpy as np
 from abm.engine.checks import checked, integer, refuse
 from abm.engine.log import lengthened
 from abm.engine.rules import rule
-from abm.engine.struct import Struct
+from abm.engine.struct import Struct, constructible
 from abm.errors import InputError
 from abm.spaces.hops import NO_SUCH_CELL
-from abm.spaces.nearby import InCells, OffsetsInCells
+from abm.spaces.nearby import InCells, InSingleCells, OffsetsInCells, OffsetsInSingleCells
 
 UNLISTED, LISTED, KEPT = 0, 1, 2
 # Lists hold row + 1, and end in 0. Memory that is all zeros costs nothing until it is written.
@@ -83,8 +84,7 @@ class Residents(NoResidents):
                 self.status[kind] = UNLISTED
                 for row in population.order[: population.counts.size]:
                     if population.kind[row] == kind:
-                        head = self.heads[kind, np.uint32(population.place[row])]
-                        head.first = head.count = 0
+                        self.empty(kind, np.uint32(population.place[row]))
 
     @rule
     def require_lists(self, population: Any, kind: int) -> None:
@@ -109,12 +109,17 @@ class Residents(NoResidents):
         return count
 
     @rule
-    def near(self, population: Any, geometry: Any, kind: int, row: int, radius: int) -> InCells:
+    def near(self, population: Any, geometry: Any, kind: int, row: int, radius: int) -> Any:
         return InCells(population, geometry, kind, row, radius)
 
     @rule
-    def offsets(self, population: Any, geometry: Any, kind: int, row: int, radius: int) -> OffsetsInCells:
+    def offsets(self, population: Any, geometry: Any, kind: int, row: int, radius: int) -> Any:
         return OffsetsInCells(population, geometry, kind, row, radius)
+
+    @rule
+    def empty(self, kind: int, cell: Any) -> None:
+        head = self.heads[kind, cell]
+        head.first = head.count = 0
 
     @rule
     def enter(self, row: int, kind: int, cell: int) -> None:
@@ -146,3 +151,44 @@ class LimitedResidents(Residents):
     def require_room(self, population: Any, cell: int) -> None:
         if self.crowd(population, cell) >= self.capacity:
             raise InputError("the cell is full. Look with abm.crowd(state, cell), or draw abm.random_empty_cell(state)")
+
+
+@constructible
+@dataclasses.dataclass
+class _SingleHead(Struct):
+    first: Any
+    count: int
+
+
+class SingleResidents(LimitedResidents):
+    """With a capacity of 1, a cell's head is only its occupant's row + 1, and every link stays 0."""
+
+    def __init__(self, cells: int, kinds: int) -> None:
+        super().__init__(0, kinds, 1)
+        self.heads = np.zeros((kinds, cells), np.uint32)
+
+    @rule
+    def head(self, population: Any, kind: int, cell: int) -> Any:
+        cell = checked(cell, self.heads.shape[1], NO_SUCH_CELL)
+        self.require_lists(population, kind)
+        return _SingleHead(self.heads[kind, cell], integer(self.heads[kind, cell] != 0))
+
+    @rule
+    def near(self, population: Any, geometry: Any, kind: int, row: int, radius: int) -> Any:
+        return InSingleCells(population, geometry, kind, row, radius)
+
+    @rule
+    def offsets(self, population: Any, geometry: Any, kind: int, row: int, radius: int) -> Any:
+        return OffsetsInSingleCells(population, geometry, kind, row, radius)
+
+    @rule
+    def empty(self, kind: int, cell: Any) -> None:
+        self.heads[kind, cell] = 0
+
+    @rule
+    def enter(self, row: int, kind: int, cell: int) -> None:
+        self.heads[kind, cell] = row + 1
+
+    @rule
+    def leave(self, row: int, kind: int, cell: int) -> None:
+        self.heads[kind, cell] = 0
