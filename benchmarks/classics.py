@@ -57,7 +57,7 @@ def result_of(name: str, model) -> float:
 def ours(name: str, size: str) -> dict[str, float]:
     """Every tick is a Mesa step, whose metrics are collected."""
     model_class, times, results = registry.load(f"{ROOT}/examples/{name.lower()}.py:{name}"), [], []
-    model_class(rng=0)
+    model_class(rng=0, **CASES[name, size].options)  # compiles
     for seed in range(1, RUNS[size] + 1):
         began = time.process_time()
         model = model_class(rng=seed, ticks_per_step=1, **CASES[name, size].options)

@@ -44,10 +44,12 @@ def own_tick(step: Any, end_tick: Any) -> Tick:
 
 
 @functools.cache
-def declared_tick(begin_tick: Any, stages: tuple, end_tick: Any, measure: Any, shuffled: bool, has_kinds: bool) -> Tick:
+def declared_tick(
+    begin_tick: Any, stages: tuple, end_tick: Any, measure: Any, fetch: Any, shuffled: bool, has_kinds: bool
+) -> Tick:
     """Those alive at the start of a tick take part in it, for as long as they live."""
-    first_stage = _turns(stages[0], shuffled)
-    later_stages = in_turn(*(_turns(stage, shuffled) for stage in stages[1:]))
+    first_stage = _turns(stages[0], fetch, shuffled)
+    later_stages = in_turn(*(_turns(stage, fetch, shuffled) for stage in stages[1:]))
     measures = measure is not nothing
     shuffle, sort = _shuffle if shuffled else nothing, _sort if has_kinds else nothing
 
@@ -96,13 +98,14 @@ def declared_tick(begin_tick: Any, stages: tuple, end_tick: Any, measure: Any, s
 
 
 @functools.cache
-def _turns(step: Any, shuffled: bool) -> Any:
+def _turns(step: Any, fetch: Any, shuffled: bool) -> Any:
     @rule
     def turns(state: Any, arrays: tuple) -> None:
         order, place, count = state.population.order, state.population.place, state.population.counts.turns
         for turn in range(count):
             if shuffled:
                 prefetch_row(arrays, order[np.uint64(min(turn + AHEAD, count - 1))])
+            fetch(state, turn)
             row = integer(order[np.uint64(turn)])
             if place[row] >= 0:
                 step(state, row)

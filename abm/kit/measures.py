@@ -64,9 +64,20 @@ def _summary(name: str, kinds: int, is_flag: bool, column: int) -> Any:
         for agent in population:
             if kinds >> population.kind[agent] & 1:
                 added, count = added + population.records[agent][name], count + 1
-        row[column] = added if is_flag else added / count
+        row[column] = added / count
 
-    return summary
+    @rule
+    def tally(state: Any, row: np.ndarray) -> None:
+        """A count is the same in any order, and that of the rows is the quickest, unless most are spare."""
+        population, count = state.population, 0
+        by_row = len(population.place) <= 4 * population.counts.size
+        for index in range(len(population.place) if by_row else population.counts.size):
+            agent = np.uint64(index) if by_row else np.uint64(population.order[index])
+            is_counted = (population.place[agent] >= 0) & (kinds >> population.kind[agent] & 1)
+            count += is_counted & population.records[agent][name]
+        row[column] = count
+
+    return tally if is_flag else summary
 
 
 @functools.cache

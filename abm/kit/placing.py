@@ -12,7 +12,7 @@ def cells(model: Any, count: int, given: Any, capacity: int | None) -> np.ndarra
     places, population = model.places, model.state.population
     room = None
     if capacity is not None:
-        room = capacity - np.bincount(population.place[population.living_rows], minlength=len(places))
+        room = capacity - np.bincount(population.place[population.place >= 0], minlength=len(places))
     if given is None:
         return _random_cells(places.closed, count, room, model.rng)
     fill(chosen := np.zeros(count, np.int64), given, "cells")
@@ -37,7 +37,9 @@ def points(model: Any, count: int, given: Any) -> np.ndarray:
 
 def _random_cells(closed: np.ndarray, count: int, room: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
     if room is not None:
-        spaces = np.repeat(np.arange(len(closed)), np.minimum(room, count) * ~closed)
+        spaces = np.flatnonzero((room > 0) & ~closed)
+        if room.max() > 1:
+            spaces = np.repeat(spaces, np.minimum(room[spaces], count))
         if len(spaces) < count:
             raise InputError(f"there is room for {len(spaces):,} more agents, and not for {count:,}")
         return rng.choice(spaces, count, replace=False)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from abm.engine.rules import Caller
-from abm.kit import actions, cells, learning, loops, measures
+from abm.kit import actions, ahead, cells, learning, loops, measures
 from abm.kit.agent import Agent
 from abm.kit.composing import by_kind, in_turn, nothing, stages_of
 from abm.kit.declarations import setting_of
@@ -160,6 +160,7 @@ class DeclaredSchedule(Schedule):
             tuple(by_kind(*stage) for stage in stages),
             in_turn(cells.cells_tick(layout, cell_stages), model.end_tick, tick_minds),
             measures.measuring(layout, self.measured),
+            nothing if self.storage.is_fixed else ahead.fetching(self.model.places, tuple(layout.cells)),
             shuffled=bool(setting_of(self.model, "shuffled", not self.storage.is_fixed)),
             has_kinds=len(layout.agent_classes) > 1,
         )

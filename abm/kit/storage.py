@@ -163,7 +163,7 @@ class Storage:
         if is_continuous := isinstance(model.places, Plane):
             points = placing.points(model, count, where)
         homes = np.zeros(count, np.int64) if is_continuous else placing.cells(model, count, where, self.capacity)
-        state.agents[rows] = records
+        state.agents.put(rows, records)
         if self.minds:
             self.minds.admit(kind, records)
         population.admit(kind, homes)

@@ -202,7 +202,12 @@ class Grid(Struct):
         x, y, radius, up, down, _, _ = cursor
         left, right = max(x - radius, 0), min(x + radius + 1, self.width)
         wraps = self.torus & ((right - left <= 2 * radius) | (y + up < 0) | (y + down >= self.height))
-        return (y + up) * self.width + left, right - left, (down - up + 1) * ((self.shape == SQUARE) > wraps), self.width
+        return (
+            (y + up) * self.width + left,
+            right - left,
+            (down - up + 1) * ((self.shape == SQUARE) > wraps),
+            self.width,
+        )
 
     @rule
     def next_strip(self, cursor: tuple) -> tuple[int, int, tuple]:

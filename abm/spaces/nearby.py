@@ -87,8 +87,9 @@ class Gathered(Struct):
 
     @rule
     def _strips(self) -> tuple:
-        self.population.residents.require_lists(self.population, self.kind)
-        return self.geometry.first_strip(integer(self.population.place[self.row]), self.radius)
+        strips = self.geometry.first_strip(integer(self.population.place[self.row]), self.radius)
+        self.population.residents.begin_search(self.population, self.kind, self.radius)
+        return strips
 
 
 @constructible
@@ -144,7 +145,9 @@ class InSingleCells(Gathered):
         strips, occupants, count = self._strips(), self.population.residents.heads[np.uint64(self.kind)], 0
         cell, columns, rows, stride = self.geometry.rectangle(strips)
         is_small = (np.uint64(rows - 1) < WIDTH) & (columns <= WIDTH)
-        if not likely(is_small & (cell >= 0) & (stride >= 0) & (cell + (rows - 1) * stride + columns <= len(occupants))):
+        if not likely(
+            is_small & (cell >= 0) & (stride >= 0) & (cell + (rows - 1) * stride + columns <= len(occupants))
+        ):
             return 0, True, (0, 0, strips)
         for _ in range(rows):
             count = sieve_cells(occupants, cell, columns, self.row, buffer[0], count)

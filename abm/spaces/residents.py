@@ -11,6 +11,7 @@ import numpy as np
 
 from abm.engine.checks import checked, integer, refuse
 from abm.engine.log import lengthened
+from abm.engine.prefetch import prefetch_row
 from abm.engine.rules import rule
 from abm.engine.struct import Struct, constructible
 from abm.errors import InputError
@@ -18,6 +19,7 @@ from abm.spaces.hops import NO_SUCH_CELL
 from abm.spaces.nearby import InCells, InSingleCells, OffsetsInCells, OffsetsInSingleCells
 
 UNLISTED, LISTED, KEPT = 0, 1, 2
+FURTHEST_FETCH = 4  # cells. A wider search has enough to do while it waits.
 # Lists hold row + 1, and end in 0. Memory that is all zeros costs nothing until it is written.
 _HEAD = np.dtype([("first", np.uint32), ("count", np.int32)])
 _LINK = np.dtype([("next", np.uint32), ("previous", np.uint32)])
@@ -45,6 +47,14 @@ class NoResidents(Struct):
         pass
 
     @rule
+    def fetch_cells(self, grid: Any, cell: int) -> None:
+        pass
+
+    @rule
+    def fetch_agents(self, population: Any, grid: Any, cell: int) -> None:
+        pass
+
+    @rule
     def born(self, population: Any, child: int, mother: int) -> None:
         pass
 
@@ -59,6 +69,7 @@ class Residents(NoResidents):
         self.heads = np.zeros((kinds, cells), _HEAD)
         self.links = np.zeros(0, _LINK)  # [row]
         self.status = np.full(kinds, UNLISTED, np.uint8)
+        self.reach = np.zeros(kinds, np.uint8)  # the radius of the last search for each, up to FURTHEST_FETCH
 
     def lengthen(self, rows: int) -> None:
         self.links = lengthened(self.links, rows)
@@ -95,6 +106,11 @@ class Residents(NoResidents):
                     self.enter(integer(row), kind, integer(population.place[row]))
 
     @rule
+    def begin_search(self, population: Any, kind: int, radius: int) -> None:
+        self.require_lists(population, kind)
+        self.reach[kind] = min(radius, FURTHEST_FETCH)
+
+    @rule
     def head(self, population: Any, kind: int, cell: int) -> Any:
         cell = checked(cell, self.heads.shape[1], NO_SUCH_CELL)
         self.require_lists(population, kind)
@@ -115,6 +131,30 @@ class Residents(NoResidents):
     @rule
     def offsets(self, population: Any, geometry: Any, kind: int, row: int, radius: int) -> Any:
         return OffsetsInCells(population, geometry, kind, row, radius)
+
+    @rule
+    def fetch_cells(self, grid: Any, cell: int) -> None:
+        """Have the processor load what a turn in this cell will probably read."""
+        for kind in range(len(self.status)):
+            if self.status[kind] != UNLISTED:
+                reach = max(integer(self.reach[kind]), 1)
+                for dy in range(-reach, reach + 1):
+                    prefetch_row(self.heads[kind], cell + dy * grid.width - reach)
+                    prefetch_row(self.heads[kind], cell + dy * grid.width + reach)
+
+    @rule
+    def fetch_agents(self, population: Any, grid: Any, cell: int) -> None:
+        for kind in range(len(self.status)):
+            reach, heads = integer(self.reach[kind]), self.heads[kind]
+            corner = reach * (grid.width + 1)
+            if reach and corner <= cell < len(heads) - corner:
+                for dy in range(-reach, reach + 1):
+                    for dx in range(-reach, reach + 1):
+                        prefetch_row(population.records, self.first(heads[np.uint64(cell + dy * grid.width + dx)]) - 1)
+
+    @rule
+    def first(self, head: Any) -> int:
+        return integer(head.first)
 
     @rule
     def empty(self, kind: int, cell: Any) -> None:
@@ -180,6 +220,10 @@ class SingleResidents(LimitedResidents):
     @rule
     def offsets(self, population: Any, geometry: Any, kind: int, row: int, radius: int) -> Any:
         return OffsetsInSingleCells(population, geometry, kind, row, radius)
+
+    @rule
+    def first(self, head: Any) -> int:
+        return integer(head)
 
     @rule
     def empty(self, kind: int, cell: Any) -> None:

@@ -1,5 +1,7 @@
 """Grids, against Mesa's neighbourhoods and NetworkX's distances."""
 
+from pathlib import Path
+
 import cloudpickle
 import networkx as nx
 import numpy as np
@@ -10,6 +12,8 @@ from mesa.discrete_space import HexGrid, OrthogonalMooreGrid, OrthogonalVonNeuma
 from scipy import stats
 
 import abm
+from abm import registry
+from abm.kit import ahead
 from abm.kit.options import checked_changes
 
 
@@ -93,6 +97,53 @@ def test_what_is_near_is_as_in_mesa(shape, width, height, radius, others):
     graph = nx.Graph({cell.coordinate: [other.coordinate for other in cell.neighborhood] for cell in theirs})
     hops = nx.shortest_path_length(graph, places.coordinate(goal))
     assert (distance, hops[places.coordinate(step)]) == (hops[here.coordinate], max(distance - 1, 0))
+
+
+@abm.rule
+def list_near(state, row, radius, found):
+    """Then it moves, so that the next search depends on lists that were kept."""
+    count = 0
+    for other in state.dots.near(row, radius):
+        found[count] = other
+        count += 1
+    if (cell := abm.random_empty_cell(state)) >= 0:
+        abm.move(state, row, cell)
+    return count
+
+
+SINGLES = {shape: type("Single", (board,), {"capacity": 1}) for shape, board in BOARDS.items()}
+SIDE = st.sampled_from([1, 2, 4, 5, 8, 9, 22])
+
+
+@settings(max_examples=200)
+@given(st.sampled_from(list(SINGLES)), SIDE, SIDE, st.sampled_from([1, 2, 3, 4, 11]), st.sampled_from([0.3, 0.9, 1]))
+def test_with_one_agent_to_a_cell_those_near_are_as_in_mesa(shape, width, height, radius, density):
+    mesas, torus = shape
+    if mesas is HexGrid and torus:
+        width, height = 2 * width + 2, 2 * height + 2
+    model = SINGLES[shape](width=width, height=height, rng=width + 10 * height + 100 * radius)
+    model.add(Dot, int(density * (width * height - 1)))
+    places, found = model.places, np.zeros(width * height, int)
+    theirs = nx.Graph({cell: cell.neighborhood.cells for cell in mesas((width, height), torus, random=model.random)})
+    cell_at = {places.place(cell.coordinate): cell for cell in theirs}
+    for row in model.living_rows[:4].tolist():
+        near = nx.single_source_shortest_path_length(theirs, cell_at[model.state.place[row]], radius)
+        expected = [other for other in model.living_rows if other != row and cell_at[model.state.place[other]] in near]
+        count = model.call(list_near, model.state, row, radius, found)
+        assert sorted(found[:count]) == sorted(expected)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("name", ["Schelling", "Grazing"])
+def test_fetching_ahead_changes_no_run(name, monkeypatch):
+    model_class = registry.load(f"{Path(__file__).parents[3]}/examples/{name.lower()}.py:{name}")
+    plain = model_class(rng=1)
+    monkeypatch.setattr(ahead, "HUGE", 1)
+    fetching = model_class(rng=1)
+    assert plain._schedule.tick is not fetching._schedule.tick
+    plain.run(10)
+    fetching.run(10)
+    assert plain.state.place.tolist() == fetching.state.place.tolist()
 
 
 @pytest.mark.exhaustive
