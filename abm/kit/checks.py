@@ -78,6 +78,6 @@ def check_metrics(model: Any) -> None:
     for name in model.metric_names:
         if inspect.isfunction(getattr(cls, name, None)):
             raise mistakes.in_class(cls, f"needs @property above its metric {name}")
-        if not (hasattr(cls, name) or hasattr(model, name)):
+        if not (hasattr(cls, name) or name in model.declarations.summaries or hasattr(model, name)):
             hint = suggest(name, [*vars(cls), *model.declarations.metric_names])
             raise mistakes.in_class(cls, f"has no property for its metric {name!r}. {hint}")

@@ -198,7 +198,7 @@ class Grid(Struct):
 
     @rule
     def rectangle(self, cursor: tuple) -> tuple[int, int, int, int]:
-        """All the strips, as the first cell, columns, rows and the stride between rows. No rows: they are no such thing."""
+        """The strips as (first cell, columns, rows, stride between rows), with no rows if they make no rectangle."""
         x, y, radius, up, down, _, _ = cursor
         left, right = max(x - radius, 0), min(x + radius + 1, self.width)
         wraps = self.torus & ((right - left <= 2 * radius) | (y + up < 0) | (y + down >= self.height))
