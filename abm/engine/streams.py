@@ -45,20 +45,36 @@ def new_stream(seed: Any) -> Stream:
 
 
 @rule
-def next_word(stream: Stream) -> uint64:
-    a, b, c, counter = stream[0], stream[1], stream[2], stream[3]
+def words_of(stream: Stream) -> tuple:
+    """A loop that does little but draw is quicker with these in variables, and writes them back at its end."""
+    return stream[0], stream[1], stream[2], stream[3]
+
+
+@rule
+def after(words: tuple) -> tuple[uint64, tuple]:
+    """The next word that is drawn, and the stream's words after that."""
+    a, b, c, counter = words
     word = a + b + counter
-    stream[0] = b ^ (b >> uint64(11))
-    stream[1] = c + (c << uint64(3))
-    stream[2] = ((c << uint64(24)) | (c >> uint64(40))) + word
-    stream[3] = counter + uint64(1)
+    turned = (c << uint64(24)) | (c >> uint64(40))
+    return word, (b ^ (b >> uint64(11)), c + (c << uint64(3)), turned + word, counter + uint64(1))
+
+
+@rule
+def next_word(stream: Stream) -> uint64:
+    word, (stream[0], stream[1], stream[2], stream[3]) = after(words_of(stream))
     return word
 
 
 @rule
+def fraction(word: uint64) -> float:
+    """From [0, 1): 52 of its bits behind the point of 1.0, less 1."""
+    return from_bits((word >> uint64(12)) | _BITS_OF_ONE) - 1.0
+
+
+@rule
 def uniform(stream: Stream) -> float:
-    """A draw from [0, 1): 52 random bits behind the point of 1.0, less 1."""
-    return from_bits((next_word(stream) >> uint64(12)) | _BITS_OF_ONE) - 1.0
+    """A draw from [0, 1)."""
+    return fraction(next_word(stream))
 
 
 @rule

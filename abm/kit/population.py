@@ -9,8 +9,8 @@ import numpy as np
 
 from abm.engine.checks import checked, checking, integer
 from abm.engine.log import lengthened
-from abm.engine.rules import rule
-from abm.engine.streams import Stream, below
+from abm.engine.rules import guarded_rule, rule
+from abm.engine.streams import Stream, after, fraction, words_of
 from abm.engine.struct import Struct
 from abm.engine.values import Values
 from abm.errors import InputError
@@ -124,23 +124,33 @@ class Population(Struct):
                 living += np.uint64(self.place[row] >= 0)
             self.counts.size, self.counts.deaths = living, 0
 
-    @rule
+    @guarded_rule
     def shuffle(self, stream: Stream) -> None:
         """Fisher and Yates: every order is equally likely."""
-        order = self.order
-        for turn in range(1, self.counts.size):
-            other = np.uint64(below(turn + 1, stream))
+        order, words = self.order, words_of(stream)
+        for turn in range(1, self._size_within(order)):
+            word, words = after(words)
+            other = np.uint64(int(fraction(word) * (turn + 1)))
             order[turn], order[other] = order[other], order[turn]
+        stream[0], stream[1], stream[2], stream[3] = words
 
-    @rule
+    @guarded_rule
     def sort_by_kind(self) -> None:
         """Within a kind, the order stays as it was."""
-        order, done = self.order, np.uint64(0)
+        order, done, size = self.order, np.uint64(0), min(self._size_within(self.order), self._size_within(self.spare))
         for kind in range(len(self.totals) - 1):
             later = np.uint64(0)
-            for turn in range(integer(done), self.counts.size):
+            for turn in range(done, np.uint64(size)):
                 order[done] = self.spare[later] = row = order[turn]
-                done += np.uint64(self.kind[row] == kind)
-                later += np.uint64(self.kind[row] != kind)
+                is_later = np.uint64(self._kind_of(row) != kind)
+                done, later = done + np.uint64(1) - is_later, later + is_later
             for index in range(later):
                 order[done + index] = self.spare[index]
+
+    @rule
+    def _size_within(self, rows: np.ndarray) -> int:
+        return checked(self.counts.size, len(rows) + 1, "the count of the rows in use has been overwritten")
+
+    @rule
+    def _kind_of(self, row: Any) -> Any:
+        return self.kind[row]

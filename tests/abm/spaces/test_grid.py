@@ -106,7 +106,8 @@ def list_near(state, row, radius, found):
     for other in state.dots.near(row, radius):
         found[count] = other
         count += 1
-    if (cell := abm.random_empty_cell(state)) >= 0:
+    cell = abm.random_empty_cell(state)
+    if cell >= 0:
         abm.move(state, row, cell)
     return count
 
