@@ -35,20 +35,28 @@ class _Vectors:
 
     def keep(self, passes: Any, vectors: list, arrays: Any, values: list, count: Any) -> Any:
         """Append those that pass to the arrays, which hold `count` so far. It returns how many they hold then."""
-        for vector, array, value in zip(vectors, arrays, values, strict=False):
-            kept = self.call("experimental.vector.compress", vector.type, vector, passes, vector.type(ir.Undefined))
-            self.builder.store(kept, self._address(array, value, count, vector.type), align=4)
-        bits = self.builder.zext(self.builder.bitcast(passes, ir.IntType(WIDTH)), count.type)
-        return self.builder.add(count, self.builder.ctpop(bits))
+        builder, columns = self.builder, list(zip(vectors, arrays, values, strict=True))
+        bits = builder.zext(builder.bitcast(passes, ir.IntType(WIDTH)), count.type)
+        if "+avx512vl" in self.context.codegen().magic_tuple()[2]:
+            for vector, array, value in columns:
+                kept = self.call("experimental.vector.compress", vector.type, vector, passes, vector.type(ir.Undefined))
+                builder.store(kept, self._address(array, value, count, vector.type), align=4)
+            return builder.add(count, builder.ctpop(bits))
+        for lane in map(count.type, range(WIDTH)):  # LLVM's own stand-in for that instruction is much slower
+            for vector, array, value in columns:
+                item = builder.extract_element(vector, lane)
+                builder.store(item, self._address(array, value, count, item.type))
+            count = builder.add(count, builder.and_(builder.lshr(bits, lane), count.type(1)))
+        return count
 
     def call(self, name: str, vector: ir.VectorType, *arguments: Any, suffix: str = "") -> Any:
         kind = ir.FunctionType(vector, [argument.type for argument in arguments])
         name = f"llvm.{name}.v{WIDTH}{vector.element.intrinsic_name}{suffix}"
         return self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, name), arguments)
 
-    def _address(self, array: types.Array, value: Any, index: Any, vector: ir.VectorType) -> Any:
+    def _address(self, array: types.Array, value: Any, index: Any, pointee: ir.Type) -> Any:
         data = self.context.make_array(array)(self.context, self.builder, value).data
-        return self.builder.bitcast(self.builder.gep(data, [index]), vector.as_pointer())
+        return self.builder.bitcast(self.builder.gep(data, [index]), pointee.as_pointer())
 
 
 @intrinsic

@@ -118,7 +118,7 @@ class Bins(NoResidents):
     @rule
     def moved(self, row: int, kind: int, origin: int, destination: int) -> None:
         if destination < 0 and self.filing.is_current:  # the filing outlasts the tick, and the count of its deaths
-            self.entries[self.spots[row].entry].kind = _GONE
+            self.entries.kind[self.spots[row].entry] = _GONE
 
     @rule
     def born(self, population: Any, child: int, mother: int) -> None:
