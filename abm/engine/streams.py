@@ -22,7 +22,7 @@ def as_seed(rng: Any) -> int:
     """The whole number that was given, or one drawn from the operating system or from anything that NumPy can seed."""
     if rng is None:
         return secrets.randbelow(SEED_LIMIT)
-    if type(rng) is int and 0 <= rng < SEED_LIMIT:
+    if type(rng) is int and rng >= 0:
         return rng
     try:
         generator = np.random.default_rng(rng)

@@ -216,7 +216,7 @@ def setting_of(model: Any, name: str, default: Any) -> Any:
 def fill(column: np.ndarray, values: Any, name: str) -> None:
     """`column[:] = values`, unless the column's type would change them."""
     given = np.asarray(values)
-    if given.dtype != column.dtype:
+    if given.dtype != column.dtype and not np.can_cast(given.dtype, column.dtype):
         is_number = given.dtype.kind in "biuf"
         with np.errstate(invalid="ignore"):
             fits = is_number and (column.dtype.kind == "f" or (given.astype(column.dtype) == given).all())
