@@ -79,7 +79,7 @@ def compare(program: Path, size: str, rounds: int) -> None:
         print(
             f"| {name} | {size} | {theirs['ms']:,.2f} | {own['ms']:,.2f} | {own['ms'] / theirs['ms']:.2f} "
             f"| {target:,.2f} | {'yes' if own['ms'] <= target else 'no'} "
-            f"| {theirs['result']:,.6g} | {own['result']:,.5g} |",
+            f"| {theirs['result']:,.6g} | {own['result']:,.6g} |",
             flush=True,
         )
 

@@ -14,20 +14,21 @@ from abm.engine.prefetch import prefetch_row
 from abm.engine.rules import rule
 from abm.engine.values import attribute
 from abm.kit.composing import in_turn, nothing
-from abm.spaces.grid import GridPlaces
+from abm.spaces.grid import GridPlaces, OpenGrid
+from abm.spaces.residents import HUGE
 
-HUGE = 2**17  # cells
 LEAD = 6  # turns between one step and the next
 
 
 def fetching(places: Any, per_cell: tuple[str, ...]) -> Any:
     """A rule of (state, turn), or `nothing` where it would only cost time."""
-    return _fetching(per_cell) if isinstance(places, GridPlaces) and len(places) >= HUGE else nothing
+    is_huge = isinstance(places, GridPlaces) and len(places) >= HUGE
+    return _fetching(per_cell, isinstance(places, OpenGrid)) if is_huge else nothing
 
 
 @functools.cache
-def _fetching(per_cell: tuple[str, ...]) -> Any:
-    fetch_values = in_turn(*map(_fetching_value, per_cell))
+def _fetching(per_cell: tuple[str, ...], is_open: bool) -> Any:
+    fetch_values, fetch_sort = in_turn(*map(_fetching_value, per_cell)), _fetch_sort if is_open else nothing
 
     @rule
     def fetch(state: Any, turn: int) -> None:
@@ -40,6 +41,8 @@ def _fetching(per_cell: tuple[str, ...]) -> Any:
         if cell >= 0:
             for near in (cell - grid.width, cell, cell + grid.width):
                 fetch_values(state, near)
+                prefetch_row(population.closed, near)
+            fetch_sort(state, cell)
             population.residents.fetch_cells(grid, cell)
         population.residents.fetch_agents(population, grid, integer(population.place[_row_in(population, turn + LEAD)]))
 
@@ -53,6 +56,11 @@ def _fetching_value(name: str) -> Any:
         prefetch_row(attribute(state, name), cell)
 
     return fetch_value
+
+
+@rule
+def _fetch_sort(state: Any, cell: int) -> None:
+    prefetch_row(state.neighbours.sorts, cell)
 
 
 @rule

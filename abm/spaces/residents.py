@@ -19,6 +19,7 @@ from abm.spaces.hops import NO_SUCH_CELL
 from abm.spaces.nearby import InCells, InSingleCells, OffsetsInCells, OffsetsInSingleCells
 
 UNLISTED, LISTED, KEPT = 0, 1, 2
+HUGE = 2**17  # cells: so many that what a turn needs is worth fetching ahead
 FURTHEST_FETCH = 4  # cells. A wider search has enough to do while it waits.
 # Lists hold row + 1, and end in 0. Memory that is all zeros costs nothing until it is written.
 _HEAD = np.dtype([("first", np.uint32), ("count", np.int32)])
@@ -101,7 +102,11 @@ class Residents(NoResidents):
     def require_lists(self, population: Any, kind: int) -> None:
         if self.status[kind] == UNLISTED:
             self.status[kind] = LISTED
-            for row in population.order[: population.counts.size]:
+            rows = population.order[: population.counts.size]
+            for turn, row in enumerate(rows):
+                if self.heads.shape[1] >= HUGE and turn + 32 < len(rows):
+                    prefetch_row((population.place, population.kind, self.links), rows[turn + 32])
+                    prefetch_row(self.heads[kind], max(population.place[rows[turn + 16]], 0))
                 if (population.kind[row] == kind) & (population.place[row] >= 0):
                     self.enter(integer(row), kind, integer(population.place[row]))
 

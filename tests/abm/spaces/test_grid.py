@@ -138,9 +138,9 @@ def test_with_one_agent_to_a_cell_those_near_are_as_in_mesa(shape, width, height
 @pytest.mark.parametrize("name", ["Schelling", "Grazing"])
 def test_fetching_ahead_changes_no_run(name, monkeypatch):
     model_class = registry.load(f"{Path(__file__).parents[3]}/examples/{name.lower()}.py:{name}")
-    plain = model_class(rng=1)
-    monkeypatch.setattr(ahead, "HUGE", 1)
-    fetching = model_class(rng=1)
+    fetching = model_class(rng=1, width=400, height=400)
+    monkeypatch.setattr(ahead, "HUGE", 10**9)
+    plain = model_class(rng=1, width=400, height=400)
     assert plain._schedule.tick is not fetching._schedule.tick
     plain.run(10)
     fetching.run(10)
