@@ -4,8 +4,10 @@ import contextlib
 import ctypes
 import functools
 import inspect
+import itertools
 import random
 import sys
+import threading
 import traceback
 from collections.abc import Iterator
 from typing import Any
@@ -13,9 +15,11 @@ from typing import Any
 import numpy as np
 from numba import _helperlib
 
+from abm.engine.fingerprint import is_built_in
 from abm.errors import InputError, suggest
 
 _TWISTER_BYTES = 4 * (624 + 1)  # a Mersenne Twister's words, and its position among them
+_RANDOM, _MOST_CALLS_WATCHED = "the module random", 100_000
 
 
 def in_class(cls: type, fault: str) -> InputError:
@@ -57,19 +61,49 @@ def explaining_options(model: Any) -> Iterator[None]:
 @contextlib.contextmanager
 def refusing_unseeded_draws(remedy: str, function: Any = None) -> Iterator[None]:
     """Global generators work anywhere, and spoil a run silently. The message points to `function`, if one is given."""
+    if is_built_in(function):
+        yield
+        return
     before = _global_generators()
-    yield
+    with _own_draws_from_random() as draws:
+        yield
     after = _global_generators()
+    if draws is not None:
+        before[_RANDOM], after[_RANDOM] = [], draws
     for name in (name for name in before if before[name] != after[name]):
         code = getattr(function, "__code__", None)
         place = f"{code.co_filename}, line {code.co_firstlineno}: in {code.co_name} or what it calls, " if code else ""
         raise InputError(f"{place}a draw from {name} escapes the run's seed. Draw from {remedy}")
 
 
+@contextlib.contextmanager
+def _own_draws_from_random() -> Iterator[list[Any] | None]:
+    """Other threads, such as Dask's, use that generator too. If there are any, this watches this thread's calls.
+
+    Watching is slow, so it ends after the first calls.
+    """
+    if threading.active_count() == 1 or sys.getprofile():
+        yield None
+        return
+    draws, calls = [], itertools.count()
+
+    def watch(_: Any, event: str, called: Any) -> None:
+        if event == "c_call" and getattr(called, "__self__", None) is random._inst:
+            draws.append(called)
+        if draws or next(calls) > _MOST_CALLS_WATCHED:
+            sys.setprofile(None)
+
+    sys.setprofile(watch)
+    try:
+        yield draws
+    finally:
+        sys.setprofile(None)
+
+
 def _global_generators() -> dict[str, Any]:
     numbas = _helperlib.rnd_get_py_state_ptr(), _helperlib.rnd_get_np_state_ptr()
     return {
-        "the module random": random.getstate(),
+        _RANDOM: random.getstate(),
         "np.random": _numpys_generator(),
         # Numba keeps a Mersenne Twister, and then whether it has a normal number to spare.
         "Numba's own generator": [ctypes.string_at(address, _TWISTER_BYTES + 4) for address in numbas],

@@ -43,7 +43,7 @@ class Population(Struct):
         return rows[self.place[rows] >= 0] if self.counts.deaths else rows.copy()
 
     def lengthen(self, rows: int) -> None:
-        held, used = len(self.order), np.count_nonzero(self.id)  # the rest were never written, and cost no memory
+        held, used = len(self.order), self.id.nonzero()[0].max(initial=-1) + 1  # the rest cost no memory yet
         for name in ("records", "place", "id", "kind"):  # one at a time, so that only one is ever held twice
             setattr(self, name, lengthened(getattr(self, name)[:used], rows))
         self.place[used:] = NOWHERE

@@ -32,7 +32,7 @@ def test_the_reward_is_1_exactly_when_a_chain_of_hops_exists(nodes, width, heigh
     source = (seed % width, seed % height)
     model = AdHoc(nodes=nodes, width=width, height=height, reach=reach, source=source, rng=seed)
     for tick in range(12):
-        if tick == 6:
+        if tick == 6 and nodes > 1:  # with none left, the run would end
             next(iter(model.agents)).remove()
         before = model.earned
         model.step()

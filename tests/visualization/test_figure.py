@@ -1,5 +1,6 @@
 import io
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import mesa
@@ -30,7 +31,8 @@ def test_every_model_renders(abm_command, name, ticks):
 
 
 def test_a_notebook_shows_a_model_as_a_still_picture():
-    shown, _ = DisplayFormatter().format(AdHoc(rng=1))
+    abm.load_ipython_extension(shell := SimpleNamespace(display_formatter=DisplayFormatter()))
+    shown, _ = shell.display_formatter.format(AdHoc(rng=1))
     assert imread(io.BytesIO(shown["image/png"])).std() > 0
 
 

@@ -90,7 +90,7 @@ def test_another_packages_claims_are_run_judged_and_reported(abm_command, coin):
     page = Path("reproduction/report.html").read_text("utf-8")
     assert "<script" not in page and "<b>a coin" not in page and "&lt;script&gt;alert(1)" in page
     assert page.count("data:image/svg+xml") == 2 and "http://" not in page and "https://" not in page
-    assert "between 40% and 60%" in page and "23.66% to 76.34%" in page and "absent.txt" in page
+    assert "within 10 percentage points of 50%" in page and "23.66% to 76.34%" in page and "absent.txt" in page
 
 
 def test_nothing_is_overwritten_unasked(abm_command, coin):

@@ -1,5 +1,6 @@
 """A newcomer's mistakes each get their file, their line and a remedy."""
 
+import concurrent.futures
 import random
 import re
 import sys
@@ -251,3 +252,12 @@ def test_a_mistake_that_is_mended_in_a_notebook_is_forgotten():
         notebook["outer"]()
     notebook["COST"] = 3
     assert notebook["outer"]() == 3
+
+
+def test_a_draw_by_another_thread_is_no_mistake_but_ones_own_still_is():
+    with concurrent.futures.ThreadPoolExecutor(1) as other:
+        other.submit(int).result()
+        with mistakes.refusing_unseeded_draws("self.rng"):
+            other.submit(random.random).result()
+        with pytest.raises(abm.InputError, match="random escapes"), mistakes.refusing_unseeded_draws("self.rng"):
+            random.choice("ab")

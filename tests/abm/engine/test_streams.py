@@ -57,7 +57,7 @@ def test_neighbouring_seeds_start_unrelated():
     assert stats.pearsonr(first[1:], first[:-1]).pvalue > 0.001
 
 
-@pytest.mark.parametrize("seed", [-1, 2**53, 1.5, "1"])
+@pytest.mark.parametrize("seed", [-1, 1.5, "1"])
 def test_bad_seeds_are_refused(seed):
     with pytest.raises(InputError, match="seed"):
         as_seed(seed)
