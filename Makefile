@@ -19,7 +19,7 @@ test:
 	$(MAKE) -j 2 $(READY) debian-chromium
 	$(MAKE) -j 2 --output-sync test-plain test-checked
 
-# Compiled rules check no bounds, so most tests run with Numba's checks on. The rest run as users' installs do.
+# A loop that is all our own code checks no bounds, so most tests run with Numba's checks on. The rest run as users' installs do.
 PLAIN := tests/abm/engine tests/abm/learners/test_automata.py tests/test_wheel.py
 CHECKED := NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 --dist worksteal
 test-plain: lint

@@ -26,7 +26,7 @@ class MesaAdapter:
 
     def __init__(self, *, rng: int | None = None, **options: Any) -> None:
         self.seed = secrets.randbits(SEED_BITS) if rng is None else as_seed(rng)
-        self.given, self.params, self.interrupted = options, self.params_class(**options), False
+        self.params, self.interrupted = self.params_class(**options), False
         self._given = {name: value for name, value in self.params if name in options}
         self.start()
 

@@ -24,21 +24,26 @@ MOST_LISTED = 10_000  # cells of an array; a larger one goes by a hash
 
 def record_of(model: Any) -> dict[str, Any]:
     """All that is needed to repeat a run, and what it measured."""
+    params, changes = _first_options(model)
     return {
         "model": registry.name_of("model", class_of(model)),
         "version": importlib.metadata.version("learning-abm"),
         "seed": model.seed,
         "ticks": model.tick,
-        "params": options_of(model.params),
-        "given": plain(model.given),
+        "params": options_of(params),
+        **({"changes": list(changes)} if changes else {}),
         "metrics": {name: plain(value) for name, value in model.metrics().items()},
     }
 
 
 def settings_of_run(model: Any) -> dict[str, Any]:
     """The settled options that a run began with, and its changes if it has any."""
-    params, changes = model.first_options() if isinstance(model, Model) else (model.params, ())
+    params, changes = _first_options(model)
     return options_of(params) | ({"changes": list(changes)} if changes else {})
+
+
+def _first_options(model: Any) -> tuple[Params, tuple[str, ...]]:
+    return model.first_options() if isinstance(model, Model) else (model.params, ())
 
 
 def class_of(model: Any) -> type:

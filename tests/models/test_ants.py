@@ -21,7 +21,7 @@ def learned(ticks=None, **options):
     return model
 
 
-@pytest.mark.parametrize("learner", ["lri", "lrep", "q"])
+@pytest.mark.parametrize("learner", ["lri", "q", pytest.param("lrep", marks=pytest.mark.exhaustive)])
 def test_the_garden_is_solved(learner):
     model = learned(learner=learner)
     assert model.policy_cost == model.best_cost == model.optimal_cost == pytest.approx(22 + 14 * math.sqrt(2))
@@ -49,6 +49,7 @@ def test_a_long_one_way_road_with_a_dead_end_at_every_turn():
     assert learned(5000, network=graph, nest=0, food=59).policy_cost == 59
 
 
+@pytest.mark.exhaustive
 def test_a_hub_with_more_links_than_a_byte_counts():
     assert learned(5000, network=nx.star_graph(400), nest=1, food=399).policy_path() == [1, 0, 399]
 

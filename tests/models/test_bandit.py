@@ -23,8 +23,8 @@ def tsetlin_weights(c, depth):
     [
         ("tsetlin(depth=1)", 1 / C),
         ("tsetlin", tsetlin_weights(C, 3)),
-        ("krylov", tsetlin_weights(C / 2, 3)),
-        ("krinsky", C**-3.0),
+        pytest.param("krylov", tsetlin_weights(C / 2, 3), marks=pytest.mark.exhaustive),
+        pytest.param("krinsky", C**-3.0, marks=pytest.mark.exhaustive),
         ("matrices", 1 / C),
         ("lrp(rate=0.05)", 1 / C),
     ],
@@ -59,6 +59,7 @@ def test_cala_finds_a_noisy_functions_maximum(peak, width):
 
 
 @pytest.mark.parametrize("learner", ["pursuit(rate=0.002)", "pursuit(resolution=500)", "pla"])
+@pytest.mark.exhaustive
 def test_the_best_of_ten_actions_is_found(learner):
     rewards = np.array([0.7, 0.5, 0.3, 0.2, 0.4, 0.5, 0.4, 0.3, 0.5, 0.2])
     assert runs_of(160, [20_000], learner=learner, penalties=1 - rewards)[0]["optimal"].mean() > 0.9

@@ -126,6 +126,7 @@ def test_frank_wolfe_finds_the_published_equilibrium(data):
     assert flow @ time(flow) == pytest.approx(1419913.851, rel=2e-4)
 
 
+@pytest.mark.exhaustive
 def test_an_objective_of_ones_own_shuns_a_rival_but_not_its_own_crowd(root):
     """There are three roads, of length 2, 3 and 4. No weight on congestion keeps 64 ants together on the second."""
     roads = nx.Graph()

@@ -120,7 +120,7 @@ def test_a_subclass_that_does_something_else_is_obeyed(model_class, override):
 @pytest.mark.parametrize(
     "model_class",
     [
-        pytest.param(model, id=name, marks=[] if name in ("ants", "adhoc") else [pytest.mark.exhaustive])
+        pytest.param(model, id=name, marks=[] if name == "adhoc" else [pytest.mark.exhaustive])
         for name, model in LEARNING.items()
     ],
 )

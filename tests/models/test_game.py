@@ -56,6 +56,7 @@ def test_lanes_give_what_each_run_gives_alone(learner):
     assert [chances.sum() for chances in extreme.probabilities()] == pytest.approx([1, 1])
 
 
+@pytest.mark.exhaustive
 def test_each_player_can_have_its_own_learner():
     assert_lanes_agree(learners="jal(level=2), lri(rate=0.2)", game="climbing-stochastic")
     model = Game(learners=[RewardInaction(rate=1), "random", "lri"], game="formation", players=3, rng=1)
@@ -95,6 +96,7 @@ def test_periodical_policies_even_out_the_battle_of_the_sexes():
     assert periodical["mean_payoff"] > 1.4
 
 
+@pytest.mark.exhaustive
 def test_lenient_and_esrl_on_the_stochastic_climbing_game():
     """Wei and Luke report 9,016 of 10,000. `abm reproduce game` runs all the games in full."""
     assert means("lenient", "climbing-stochastic", 15_000, 2000)["optimal"] == pytest.approx(0.9016, abs=0.02)

@@ -20,6 +20,7 @@ def outcome(model):
     return model.state.agents.tobytes()
 
 
+@pytest.mark.exhaustive
 def test_a_copy_of_progressive_gives_the_identical_run_and_its_edits_count(write):
     built_in = outcome(Kinship(rng=1))
     model = Kinship(sharing=f"{write('own.py', COPY)}:tax", rng=1)

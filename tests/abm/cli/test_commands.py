@@ -24,7 +24,7 @@ def test_help_shows_a_models_options_with_the_worlds_defaults(abm_command):
 
 def test_json_holds_all_that_repeats_the_run(abm_command):
     first = json.loads(abm_command("run", "ants", "--ticks", "5e3", "--learner.rate", 0.2, "--json").out)
-    assert list(first) == ["model", "version", "seed", "ticks", "params", "given", "metrics"]
+    assert list(first) == ["model", "version", "seed", "ticks", "params", "metrics"]
     assert (first["model"], first["ticks"], first["params"]["learner.rate"]) == ("ants", 5000, 0.2)
     options = [f"--{name}={value}" for name, value in first["params"].items() if value not in (None, [])]
     again = abm_command("run", "ants", *options, "--seed", first["seed"], "--ticks", 5000, "--json")

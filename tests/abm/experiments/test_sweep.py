@@ -65,6 +65,7 @@ def test_cases_from_a_table_csv_and_toml_agree(abm_command, write):
         assert abm.load(f"out-{name}").runs[list(runs)].equals(runs)
 
 
+@pytest.mark.exhaustive
 def test_learners_and_graphs_can_be_varied_as_objects():
     learners, graphs = [RewardInaction(rate=0.3), QLearning(), "random"], [nx.path_graph(3), nx.path_graph(5)]
     runs = abm.sweep(Ants, vary={"learner": learners, "network": graphs}, **QUICK)
@@ -125,6 +126,7 @@ def test_a_failed_run_is_recorded_and_tried_again_on_resuming(walk, abm_command)
     assert pd.read_parquet("out/series")["tick"].tolist() == [1, 2, 3] * 4
 
 
+@pytest.mark.exhaustive
 def test_a_run_that_kills_its_worker_fails_alone(walk):
     with pytest.warns(UserWarning, match="1 runs failed"):
         runs = abm.sweep(walk, vary={"fault": ["none", "exit", "other"]}, **QUICK | {"workers": 2})

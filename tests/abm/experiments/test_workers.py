@@ -112,6 +112,7 @@ def cluster(tmp_path_factory):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")
+@pytest.mark.exhaustive
 def test_one_worker_two_and_a_dask_cluster_give_one_table(walk, write, root, cluster):
     write("notes.txt", "four")
     write("strides.py", "STRIDE = 3")

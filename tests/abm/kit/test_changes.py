@@ -93,9 +93,9 @@ def test_changes_come_in_order_and_one_that_waits_comes_with_the_next_tick():
 def test_the_commands_take_changes(abm_command):
     words = ["adhoc", "--ticks", 102_000, "--set", "slip=0.5@100000"]
     record = json.loads(abm_command("run", *words, "--seed", 1, "--json", "--out", "one").out)
-    assert record["metrics"] == after(102_000, AdHoc(rng=1, **record["given"])).metrics()
+    assert record["metrics"] == after(102_000, AdHoc(rng=1, changes=record["changes"])).metrics()
     assert record["metrics"]["link_rate"] < 0.5
 
     assert abm_command("sweep", *words, "--runs", 2, "--workers", 1, "--out", "two").status == 0
     for row in abm.load("two")[0].itertuples():
-        assert row.link_rate == after(102_000, AdHoc(rng=row.seed, **record["given"])).link_rate
+        assert row.link_rate == after(102_000, AdHoc(rng=row.seed, changes=record["changes"])).link_rate

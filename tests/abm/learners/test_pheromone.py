@@ -19,6 +19,7 @@ def test_late_evaporation_equals_evaporation_in_every_tick():
         assert automata.probabilities(1) == pytest.approx((trail[1] + 0.3) / (trail[1] + 0.3).sum())
 
 
+@pytest.mark.exhaustive
 def test_the_shorter_branch_of_a_double_bridge_wins():
     model = Ants(network=nx.cycle_graph(9), nest=0, food=3, learner="pheromone", rng=1)
     model.run(20_000)

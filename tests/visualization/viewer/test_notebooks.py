@@ -24,6 +24,7 @@ def own_jupyter(tmp_path):
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+@pytest.mark.exhaustive
 def test_a_teaching_notebook_runs_and_prints_what_it_says(path, python, own_jupyter, tmp_path):
     (tmp_path / path.name).write_bytes(path.read_bytes())
     done = python("-c", "from nbclient.cli import main; main()", "--inplace", path.name, **own_jupyter)

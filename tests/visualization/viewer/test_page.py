@@ -44,7 +44,13 @@ def ants(site, visit):
     return tab
 
 
-@pytest.mark.parametrize("name", registered("model"))
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[] if name in ("ants", "kinship", "game") else [pytest.mark.exhaustive])
+        for name in registered("model")
+    ],
+)
 def test_every_model_plays_pauses_takes_a_setting_and_resets(site, visit, name):
     model_class = registered("model")[name].load()
     tab = visit(site.url)
@@ -146,6 +152,7 @@ def test_choosing_a_learner_shows_its_settings(ants):
     assert "--learner q " in ants.command()
 
 
+@pytest.mark.exhaustive
 def test_tabs_are_independent_and_a_closed_tabs_model_stops(serve, visit, write, tmp_path):
     source = write(
         "mine.py",

@@ -216,6 +216,7 @@ def test_the_data_includes_a_models_further_tables():
         assert pd.read_parquet(io.BytesIO(folder.read("lives.parquet"))).equals(model.tables()["lives"])
 
 
+@pytest.mark.exhaustive
 def test_reset_rebuilds_a_model_from_a_notebook():
     model = Ants(network=nx.cycle_graph(9), nest=0, food=3, learner={"name": "lrp", "rate": 0.3}, rng=4)
     session = Session(model)
