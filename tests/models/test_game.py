@@ -34,7 +34,7 @@ def assert_lanes_agree(**options):
 
 
 PACKED = [name for name, entry in registered("learner").items() if entry.load().can_pack()]
-USED_BELOW = ("lri", "q", "jal", "optimistic", "fmq", "periodical", "wolf")  # so compiled in any case
+USED_BELOW = ("lri", "q", "periodical")  # so compiled in any case
 BRIEF = {"esrl": "esrl(search=40, trial=9, phases=4)", "periodical": "periodical(search=40, trial=9, phases=4)"}
 
 
@@ -77,6 +77,7 @@ def test_a_sweep_in_lanes_gives_the_rows_of_single_runs(abm_command):
     assert json.loads(done.out)["metrics"] == row[list(Game.metric_names)].to_dict()
 
 
+@pytest.mark.exhaustive
 def test_the_tutorials_findings():
     assert means("q", "climbing", 1000)["optimal"] < 0.3
     assert means("jal", "climbing", 5000)["greedy_payoff"] == pytest.approx(7, abs=0.1)

@@ -63,6 +63,7 @@ for name, model, options in [
 """
 
 
+@pytest.mark.exhaustive
 def test_a_script_with_no_main_guard_and_its_own_classes(write, python):
     def run(**values):
         done = python(write("script.py", SCRIPT.format(**{"bonus": 1.0, "bias": 0.5, "runs": 2} | values)))

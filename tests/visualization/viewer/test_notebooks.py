@@ -59,6 +59,7 @@ def lab(own_jupyter, tmp_path):
             process.terminate()
 
 
+@pytest.mark.exhaustive
 def test_the_view_plays_in_jupyterlab_and_advances_the_users_model(lab, visit, tmp_path):
     sources = ["import abm\nmodel = abm.models.AdHoc(rng=1)\nabm.view(model)", "print('mine is at', model.tick)"]
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
