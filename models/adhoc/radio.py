@@ -34,7 +34,7 @@ def new_radio(grid: GridPlaces, source: int, sink: int, reach: int) -> Radio:
         ring=np.append(1 << hops, 0),  # the last is for a node that has gone
         rings_between=sum(1 << ring for ring in range(1, hops[sink])),
         last_answer=np.array([hops[sink] <= 1]),
-        unheard=np.zeros(len(grid), bool),
+        unheard=np.zeros(len(grid) + 1, bool),  # likewise
         heard=np.zeros(len(grid) + 2, np.int64),
     )
 
@@ -59,14 +59,14 @@ def is_linked(radio: Radio, place: Any, nodes: Any) -> bool:
 
 @rule
 def _flood(radio: Radio, place: Any) -> bool:
-    for cell in place:
-        radio.unheard[cell] = True
+    for node in range(len(place)):
+        radio.unheard[max(place[node], -1)] = True
     radio.heard[0], passed_on, heard = radio.source, 0, 1
     while passed_on < heard and not in_reach(radio, radio.heard[passed_on], radio.sink):
         heard = _broadcast(radio, place, radio.heard[passed_on], heard)
         passed_on += 1
-    for cell in place:
-        radio.unheard[cell] = False
+    for node in range(len(place)):
+        radio.unheard[max(place[node], -1)] = False
     return passed_on < heard
 
 
