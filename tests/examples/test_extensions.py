@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from abm import registry
 from abm.models import AdHoc
@@ -48,7 +49,11 @@ def test_a_gene_for_punishment_is_inherited_recorded_and_shown(root):
     assert "punisher" in model.details(model.agents.get("unique_id")[0]).facts
 
     # With no help given, only the fines can favour the altruists.
-    harmless = punishing(rng=1, neutral=True, cost=0, fine=0, altruism_mutation=0)
-    harmless.run(60)
-    assert model.altruist_share > 0.9 > harmless.altruist_share
+    def share(seed, fine):
+        run = punishing(rng=seed, neutral=True, cost=0, fine=fine)
+        run.run(60)
+        return run.altruist_share
+
+    fined, unfined = ([share(seed, fine) for seed in range(12)] for fine in (2, 0))
+    assert stats.ttest_ind(fined, unfined, alternative="greater").pvalue < 0.001
     assert code_lines(path) <= 25
