@@ -50,7 +50,7 @@ def is_linked(radio: Radio, place: Any, nodes: Any) -> bool:
     moved, empty_rings = False, radio.rings_between
     for node in range(len(place)):
         moved |= place[node] != nodes[node].last_place
-        empty_rings &= ~radio.ring[max(place[node], -1)]
+        empty_rings &= ~radio.ring[_or_spare(radio, place[node])]
         nodes[node].last_place = place[node]
     if moved:
         radio.last_answer[0] = empty_rings == 0 and _flood(radio, place)
@@ -58,15 +58,21 @@ def is_linked(radio: Radio, place: Any, nodes: Any) -> bool:
 
 
 @rule
+def _or_spare(radio: Radio, cell: int) -> Any:
+    """As an index. A node that has gone gets the spare one after the last cell."""
+    return min(np.uint64(cell), np.uint64(len(radio.x)))
+
+
+@rule
 def _flood(radio: Radio, place: Any) -> bool:
     for node in range(len(place)):
-        radio.unheard[max(place[node], -1)] = True
+        radio.unheard[_or_spare(radio, place[node])] = True
     radio.heard[0], passed_on, heard = radio.source, 0, 1
     while passed_on < heard and not in_reach(radio, radio.heard[passed_on], radio.sink):
         heard = _broadcast(radio, place, radio.heard[passed_on], heard)
         passed_on += 1
     for node in range(len(place)):
-        radio.unheard[max(place[node], -1)] = False
+        radio.unheard[_or_spare(radio, place[node])] = False
     return passed_on < heard
 
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 import abm
 from abm.models.adhoc.radio import is_linked
 
@@ -28,10 +30,11 @@ def observe(state: Any, node: int) -> int:
 
 @abm.rule
 def move(state: Any, node: int, cell: int, action: int) -> None:
-    moves = state.neighbours.row(cell)
+    links = state.neighbours
     if state.params.slip > 0 and abm.uniform(state.stream) < state.params.slip:
-        action = 1 + abm.below(len(moves) - 1, state.stream) if len(moves) > 1 else 0
-    abm.move(state, node, moves[action])
+        moves = links.size(cell) - 1
+        action = 1 + abm.below(moves, state.stream) if moves else 0
+    abm.move(state, node, links.values[np.uint64(links.start[cell] + action)])
 
 
 @abm.rule
